@@ -1,0 +1,84 @@
+/// @file
+/// The exceptions that mfed throws, and the checks that raise them. No check depends on `NDEBUG`.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace mfed {
+
+/// The base of every exception that mfed throws.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The caller's input is unusable. The message names the value and where it is.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The input was acceptable, but the computation has no answer in floating point.
+class NumericalError : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace detail {
+
+inline void append(std::string& text, std::string_view part) {
+  text += part;
+}
+
+/// Numbers take the shortest form that reads back exactly, whatever the locale.
+template <class Number>
+  requires std::integral<Number> || std::floating_point<Number>
+void append(std::string& text, Number part) {
+  std::array<char, 64> digits{};
+  text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), part).ptr);
+}
+
+/// Joins strings and numbers into one message.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::string text;
+  (append(text, parts), ...);
+  return text;
+}
+
+/// Throws an InputError whose message is the parts joined.
+template <class... Parts>
+[[noreturn]] void reject(const Parts&... parts) {
+  throw InputError(concat(parts...));
+}
+
+/// In each check, `what` is joined to name the value, and only if the check fails.
+template <class... Parts>
+void check_finite(double value, const Parts&... what) {
+  if (!std::isfinite(value)) {
+    reject(what..., " is ", value, "; it must be finite");
+  }
+}
+
+template <class... Parts>
+void check_positive(double value, const Parts&... what) {
+  if (!std::isfinite(value) || value <= 0) {
+    reject(what..., " is ", value, "; it must be positive and finite");
+  }
+}
+
+template <class... Parts>
+void check_not_negative(double value, const Parts&... what) {
+  if (!std::isfinite(value) || value < 0) {
+    reject(what..., " is ", value, "; it must be finite and not negative");
+  }
+}
+
+}  // namespace detail
+}  // namespace mfed
