@@ -1,0 +1,95 @@
+# Each mfed_require_* defines a dependency's usual target: from the enclosing project if that has
+# it, else from the system, else from a pinned download.
+include(FetchContent)
+
+# Downloads an archive without running its build, and sets <name>_SOURCE_DIR.
+macro(mfed_download name url sha256)
+  message(STATUS "mfed: ${name} is not installed; downloading it")
+  FetchContent_Declare(${name} URL ${url} URL_HASH SHA256=${sha256} SOURCE_SUBDIR no-build)
+  FetchContent_MakeAvailable(${name})
+endmacro()
+
+function(mfed_import_headers target directory)
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} INTERFACE "${directory}")
+endfunction()
+
+function(mfed_require_eigen)
+  if(TARGET Eigen3::Eigen)
+    return()
+  endif()
+  # No version request is accepted by both Eigen 3.4 and Eigen 5, so the check comes afterwards.
+  find_package(Eigen3 QUIET NO_MODULE)
+  if(NOT Eigen3_FOUND)
+    mfed_download(eigen https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz
+      8586084f71f9bde545ee7fa6d00288b264a2b7ac3607b974e54d13e7162c1c72)
+    mfed_import_headers(Eigen3::Eigen "${eigen_SOURCE_DIR}")
+  elseif(Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "mfed needs Eigen 3.4 or later, but ${Eigen3_DIR} holds ${Eigen3_VERSION}. "
+      "Set Eigen3_DIR to a newer one, or CMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON to download one.")
+  else()
+    message(STATUS "mfed: using Eigen ${Eigen3_VERSION}")
+  endif()
+endfunction()
+
+function(mfed_require_json)
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    find_package(nlohmann_json 3.11 QUIET)
+  endif()
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    mfed_download(nlohmann_json
+      https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz
+      d6c65aca6b1ed68e7a182f4757257b107ae403032760ed6ef121c9d55e81757d)
+    mfed_import_headers(nlohmann_json::nlohmann_json "${nlohmann_json_SOURCE_DIR}/include")
+  endif()
+endfunction()
+
+function(mfed_require_cli11)
+  if(NOT TARGET CLI11::CLI11)
+    find_package(CLI11 2.1 QUIET)
+  endif()
+  if(NOT TARGET CLI11::CLI11)
+    mfed_download(cli11 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
+      f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
+    mfed_import_headers(CLI11::CLI11 "${cli11_SOURCE_DIR}/include")
+  endif()
+endfunction()
+
+# A macro, because a language cannot be enabled inside a function.
+macro(mfed_require_zlib)
+  if(NOT TARGET ZLIB::ZLIB)
+    find_package(ZLIB QUIET)
+  endif()
+  if(NOT TARGET ZLIB::ZLIB)
+    mfed_download(zlib https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+      9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
+    enable_language(C)
+    file(GLOB mfed_zlib_sources "${zlib_SOURCE_DIR}/*.c")
+    add_library(mfed_zlib STATIC ${mfed_zlib_sources})
+    add_library(ZLIB::ZLIB ALIAS mfed_zlib)
+    target_include_directories(mfed_zlib SYSTEM PUBLIC "${zlib_SOURCE_DIR}")
+    target_compile_definitions(mfed_zlib PRIVATE $<$<BOOL:${UNIX}>:HAVE_UNISTD_H>)
+  endif()
+endmacro()
+
+# Defines mfed_catch: Catch2 2 or 3, with its main function.
+function(mfed_require_catch)
+  find_package(Catch2 QUIET)
+  if(Catch2_FOUND AND Catch2_VERSION VERSION_GREATER_EQUAL 3)
+    add_library(mfed_catch INTERFACE)
+    target_link_libraries(mfed_catch INTERFACE Catch2::Catch2WithMain)
+    return()
+  endif()
+  if(NOT Catch2_FOUND)
+    mfed_download(catch2 https://github.com/catchorg/Catch2/archive/refs/tags/v2.13.10.tar.gz
+      d54a712b7b1d7708bc7a819a8e6e47b2fde9536f487b89ccbca295072a7d9943)
+    mfed_import_headers(Catch2::Catch2 "${catch2_SOURCE_DIR}/single_include")
+  endif()
+  set(main "${CMAKE_CURRENT_BINARY_DIR}/catch_main.cpp")
+  file(CONFIGURE OUTPUT "${main}" CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  add_library(mfed_catch STATIC "${main}")
+  target_link_libraries(mfed_catch PUBLIC Catch2::Catch2)
+  target_compile_features(mfed_catch PUBLIC cxx_std_20)
+  # The runner does no heavy work, and optimising it takes longer than most tests do.
+  target_compile_options(mfed_catch PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+endfunction()

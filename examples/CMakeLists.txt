@@ -1,0 +1,50 @@
+# Sources are found by where they are; docs/building.md lists the conventions.
+mfed_require_cli11()
+mfed_require_zlib()
+
+# What every example is linked with.
+add_library(mfed_example INTERFACE)
+target_include_directories(mfed_example INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+
+# support/ holds the readers and plots that the programs share.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp)
+if(sources)
+  add_library(mfed_support STATIC ${sources})
+  mfed_configure(mfed_support ZLIB::ZLIB)
+  target_include_directories(mfed_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(mfed_example INTERFACE mfed_support)
+endif()
+
+# Any other folder is a program. All but its main.cpp is the library <folder>_commands, for tests.
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(FILTER folders INCLUDE REGEX "/")
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders support)
+foreach(program IN LISTS folders)
+  set(main "${CMAKE_CURRENT_SOURCE_DIR}/${program}/main.cpp")
+  set(libraries mfed_example CLI11::CLI11)
+  file(GLOB_RECURSE sources ${program}/*.cpp)
+  list(REMOVE_ITEM sources "${main}")
+  if(sources)
+    add_library(${program}_commands STATIC ${sources})
+    mfed_configure(${program}_commands ${libraries})
+    set(libraries ${program}_commands)
+  endif()
+  if(EXISTS "${main}")
+    add_executable(${program} "${main}")
+    mfed_configure(${program} ${libraries})
+    if(MFED_INSTALL)
+      install(TARGETS ${program})
+    endif()
+  endif()
+endforeach()
+
+# Each file here is an example.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} "${source}")
+  mfed_configure(${name} mfed_example)
+  set_property(GLOBAL APPEND PROPERTY MFED_EXAMPLE_TARGETS ${name})
+endforeach()

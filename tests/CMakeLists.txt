@@ -1,0 +1,97 @@
+# Sources are found by where they are; docs/building.md lists the conventions.
+include("${PROJECT_SOURCE_DIR}/.cmake/readme.cmake")
+mfed_require_catch()
+
+add_library(mfed_testing INTERFACE)
+target_include_directories(mfed_testing INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(mfed_testing INTERFACE "MFED_TEST_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
+
+# Runs a program as a test, with no arguments, in a scratch directory of its own.
+function(mfed_add_test name target label)
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/scratch/${name}")
+  file(MAKE_DIRECTORY "${directory}")
+  add_test(NAME ${name} COMMAND ${target} WORKING_DIRECTORY "${directory}")
+  # Tests run side by side, so an idle thread must give up its core.
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${label} TIMEOUT 1200 ENVIRONMENT "OMP_WAIT_POLICY=passive;KMP_BLOCKTIME=0")
+endfunction()
+
+# Tests take far longer to compile than to run.
+function(mfed_optimise_lightly target)
+  target_compile_options(${target} PRIVATE
+    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
+endfunction()
+
+# Links a target with examples/support, and with the commands of `program` if there are any.
+function(mfed_link_examples target program)
+  target_link_libraries(${target} PRIVATE mfed_example $<TARGET_NAME_IF_EXISTS:${program}_commands>)
+  if(NOT TARGET ${program})
+    set(program mfed)
+  endif()
+  if(TARGET ${program})
+    add_dependencies(${target} ${program})
+  endif()
+  target_compile_definitions(${target} PRIVATE
+    "MFED_PROGRAM=\"$<TARGET_FILE_DIR:${target}>/${program}${CMAKE_EXECUTABLE_SUFFIX}\"")
+endfunction()
+
+# One Catch2 program for each folder here, and for each folder of examples/.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
+if(NOT MFED_EXAMPLES)
+  list(FILTER sources EXCLUDE REGEX "^examples/")
+endif()
+foreach(source IN LISTS sources)
+  set(target test_library)
+  if(source MATCHES "^(examples/[^/]+|[^/]+)/")
+    string(REPLACE "/" "_" target "test_${CMAKE_MATCH_1}")
+  endif()
+  list(APPEND suites ${target})
+  list(APPEND ${target}_sources "${source}")
+endforeach()
+list(REMOVE_DUPLICATES suites)
+foreach(target IN LISTS suites)
+  add_executable(${target} ${${target}_sources})
+  mfed_configure(${target} mfed_testing mfed_catch)
+  mfed_optimise_lightly(${target})
+  if(target MATCHES "^test_examples_(.+)")
+    mfed_link_examples(${target} ${CMAKE_MATCH_1})
+  endif()
+  mfed_add_test(${target} ${target} unit)
+endforeach()
+
+get_property(examples GLOBAL PROPERTY MFED_EXAMPLE_TARGETS)
+foreach(target IN LISTS examples)
+  mfed_add_test(example_${target} ${target} example)
+endforeach()
+
+file(GLOB readme CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
+if(readme)
+  mfed_extract_program("${readme}" "${CMAKE_CURRENT_BINARY_DIR}/readme.cpp")
+  add_executable(readme "${CMAKE_CURRENT_BINARY_DIR}/readme.cpp")
+  mfed_configure(readme)
+  mfed_optimise_lightly(readme)
+  mfed_add_test(readme readme example)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS compile_fail/*.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_test(NAME compile_fail_${name} COMMAND "${CMAKE_COMMAND}"
+    "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DSOURCE=${source}"
+    "-DINCLUDES=$<TARGET_PROPERTY:mfed_headers,INTERFACE_INCLUDE_DIRECTORIES>;${CMAKE_CURRENT_SOURCE_DIR}"
+    -P "${PROJECT_SOURCE_DIR}/.cmake/expect_error.cmake")
+  set_tests_properties(compile_fail_${name} PROPERTIES LABELS compile_fail)
+endforeach()
+
+if(MFED_BENCHMARKS)
+  if(NOT MFED_EXAMPLES)
+    message(FATAL_ERROR "MFED_BENCHMARKS needs MFED_EXAMPLES")
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cpp)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} "${source}")
+    mfed_configure(${name} mfed_testing)
+    mfed_link_examples(${name} mfed)
+  endforeach()
+endif()
