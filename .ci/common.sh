@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts here. Moves to the top of the checkout, and leaves in `files` the
 # script's arguments as paths from there.
 set -euo pipefail
@@ -11,15 +11,21 @@ done
 cd "$root"
 
 jobs=${MFED_JOBS:-$(nproc)}
-# A conda-forge environment with Eigen 5, Catch2 3, ruff and mypy; .ci/install makes it.
-tools=${MFED_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/mfed/tools}
+# Two conda-forge environments that .ci/install makes: Eigen 5 with Catch2 3, and ruff with mypy.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/mfed
+newer_libraries=${MFED_NEWER_LIBRARIES:-$cache/libraries}
+python_tools=${MFED_PYTHON_TOOLS:-$cache/python}
+
+export CMAKE_GENERATOR=Ninja
+# Lets checkouts in different folders share the compiler cache.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
 mapfile -t warnings <.cmake/warnings.txt
 flags=(-std=c++20 -fopenmp -DEIGEN_DONT_PARALLELIZE "${warnings[@]}"
   -I"$root/include" -I"$root/tests" -I"$root/examples" -isystem /usr/include/eigen3)
 
 scratch=$(mktemp -d)
-trap 'status=$?; rm -rf "$scratch"; echo "== ${0##*/}: exit $status after $SECONDS s"' EXIT
+trap 'echo "== ${0##*/}: exit $? after $SECONDS s"; rm -rf "$scratch"' EXIT
 
 # Keeps the `files` that match a regular expression; with none given, takes the whole checkout's.
 select_files() {
@@ -38,13 +44,13 @@ select_files() {
 # for_each FUNCTION ITEM...: calls the function on each item, `jobs` at a time. Each call's output
 # is printed whole. Fails, after all have run, if any call did.
 for_each() {
-  local function=$1 item log running=0
+  local function=$1 item log
   shift
   rm -f "$scratch/failed"
   for item in "$@"; do
-    if ((running++ >= jobs)); then
+    while (($(jobs -rp | wc -l) >= jobs)); do
       wait -n || true
-    fi
+    done
     {
       log=$("$function" "$item" 2>&1) || touch "$scratch/failed"
       [[ -z $log ]] || printf '%s\n' "$log"
