@@ -1,0 +1,28 @@
+/// @file
+/// Finds a table's delimiter and header from its first rows. A part of Table.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/read/records.hpp"
+
+namespace support {
+
+/// The header lies within this many rows that are not empty.
+inline constexpr std::size_t kHeaderSearchRows = 200;
+
+struct Layout {
+  char delimiter = ',';
+  TextPosition start{};  ///< Of the header or, without one, of the first row.
+  bool has_header = true;
+};
+
+/// The header is the row that holds most of the `wanted` names or, if no row holds any, the row
+/// that looks like one. Gives nothing if the text has no rows.
+std::optional<Layout> find_layout(std::string_view text, std::span<const std::string> wanted);
+
+}  // namespace support
