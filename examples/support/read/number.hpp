@@ -14,9 +14,6 @@ struct NumberReadings {
   std::optional<double> with_comma{};
 
   [[nodiscard]] bool any() const { return with_point || with_comma; }
-  [[nodiscard]] bool ambiguous() const {
-    return with_point && with_comma && *with_point != *with_comma;
-  }
 };
 
 /// Reads trimmed text, which may have a sign (Unicode minus too), accounting brackets, a currency

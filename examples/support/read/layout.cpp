@@ -1,0 +1,162 @@
+/// @file
+/// Splits the first rows by each delimiter in turn, and keeps the one that makes the best table.
+#include "support/read/layout.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "support/read/names.hpp"
+#include "support/read/number.hpp"
+
+namespace support {
+namespace {
+
+/// Commas come last and lose ties, as they also occur in prose and in numbers.
+constexpr std::string_view kDelimiters = "\t;,";
+
+struct RowShape {
+  TextPosition start{};
+  std::size_t fields = 0;
+  std::size_t filled = 0;
+  std::size_t numbers = 0;
+  std::size_t wanted = 0;  ///< How many of the caller's names it holds.
+  bool comment = false;
+  bool before_gap = false;  ///< An empty row follows.
+};
+
+using Shapes = std::span<const RowShape>;
+
+RowShape shape_of(std::string_view text, const Record& record, std::set<std::string> wanted) {
+  RowShape shape{.start = record.start, .fields = record.size()};
+  shape.comment = field_content(record.field(text, 0)).starts_with('#');
+  for (std::size_t i = 0; i < record.size(); ++i) {
+    const std::string_view content = field_content(record.field(text, i));
+    if (!content.empty()) {
+      ++shape.filled;
+      shape.numbers += read_number(content).any() ? 1U : 0U;
+      shape.wanted += wanted.erase(fold_name(field_text(record.field(text, i))));
+    }
+  }
+  return shape;
+}
+
+std::vector<RowShape> first_rows(std::string_view text, char delimiter, TextPosition start,
+                                 const std::set<std::string>& wanted) {
+  std::vector<RowShape> rows;
+  RecordScanner scanner(text, delimiter, start);
+  for (Record record; rows.size() < kHeaderSearchRows && scanner.read(record);) {
+    const RowShape shape = shape_of(text, record, wanted);
+    if (shape.filled > 0) {
+      rows.push_back(shape);
+    } else if (!rows.empty()) {
+      rows.back().before_gap = true;
+    }
+  }
+  return rows;
+}
+
+/// The median number of filled cells in the later rows, where titles have ended.
+std::size_t typical_width(Shapes rows) {
+  std::vector<std::size_t> widths;
+  for (const RowShape& row : rows.subspan(rows.size() / 2)) {
+    widths.push_back(row.filled);
+  }
+  std::ranges::sort(widths);
+  return widths[widths.size() / 2];
+}
+
+/// The fullest row of text above the first full row with a number, or else the first full row.
+std::size_t header_by_shape(Shapes rows) {
+  const std::size_t width = typical_width(rows);
+  const auto first_where = [&](auto condition) {
+    return static_cast<std::size_t>(std::ranges::find_if(rows, condition) - rows.begin());
+  };
+  const auto is_full = [&](const RowShape& row) { return row.filled >= width && !row.comment; };
+  const std::size_t data =
+      first_where([&](const RowShape& row) { return is_full(row) && row.numbers > 0; });
+  if (data == rows.size()) {
+    const std::size_t full = first_where(is_full);
+    return full < rows.size()
+               ? full
+               : first_where([&](const RowShape& row) { return row.filled >= width; });
+  }
+  const auto merit = [&](std::size_t i) {
+    const RowShape& row = rows[i];
+    // A row of text just above the data is the header of one column, but may be units in several.
+    return std::tuple(std::min(row.filled, rows[data].fields), !row.comment, !row.before_gap,
+                      row.fields == rows[data].fields, width == 1 || row.comment ? i : 0);
+  };
+  std::size_t best = data;
+  for (std::size_t i = 0; i < data; ++i) {
+    const bool plausible = rows[i].numbers == 0 && 2 * rows[i].filled >= width;
+    if (plausible && (best == data || merit(i) > merit(best))) {
+      best = i;
+    }
+  }
+  return best;
+}
+
+std::size_t find_header(Shapes rows) {
+  const std::size_t by_shape = header_by_shape(rows);
+  const auto by_name = std::ranges::max_element(rows, {}, [](const RowShape& row) {
+    return std::tuple(row.wanted, !row.comment, row.filled);
+  });
+  return by_name->wanted > rows[by_shape].wanted ? static_cast<std::size_t>(by_name - rows.begin())
+                                                 : by_shape;
+}
+
+/// How many rows, from the header on, are split and fit under it.
+std::size_t rows_that_fit(Shapes table) {
+  return static_cast<std::size_t>(std::ranges::count_if(table, [&](const RowShape& row) {
+    return table.front().fields > 1 && row.fields > 1 && row.filled <= table.front().fields;
+  }));
+}
+
+/// The delimiter that Excel's first line `sep=;` declares.
+std::optional<char> declared_delimiter(std::string_view line) {
+  if (line.starts_with('"')) {
+    line.remove_prefix(1);
+  }
+  if (line.size() < 5 || fold_name(line.substr(0, 4)) != "sep=" || line[4] == '"') {
+    return std::nullopt;
+  }
+  return line[4];
+}
+
+}  // namespace
+
+std::optional<Layout> find_layout(std::string_view text, std::span<const std::string> wanted) {
+  std::set<std::string> folded;
+  for (const std::string& name : wanted) {
+    folded.insert(fold_name(name));
+  }
+  std::string delimiters(kDelimiters);
+  TextPosition start;
+  const std::string_view first_line = text.substr(0, text.find('\n'));
+  if (const auto declared = declared_delimiter(first_line)) {
+    delimiters.assign(1, *declared);
+    start = {.offset = first_line.size() + 1, .line = 2};
+  }
+  std::optional<Layout> best;
+  std::tuple<std::size_t, std::size_t> best_merit;
+  for (const char delimiter : delimiters) {
+    const std::vector<RowShape> rows = first_rows(text, delimiter, start, folded);
+    if (rows.empty()) {
+      return std::nullopt;
+    }
+    const Shapes table = Shapes(rows).subspan(find_header(rows));
+    const RowShape& header = table.front();
+    const std::tuple merit(header.wanted, rows_that_fit(table));
+    if (!best || merit > best_merit) {
+      best_merit = merit;
+      best = {.delimiter = delimiter,
+              .start = header.start,
+              .has_header = header.wanted > 0 || header.numbers < header.filled};
+    }
+  }
+  return best;
+}
+
+}  // namespace support

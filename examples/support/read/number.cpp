@@ -1,0 +1,143 @@
+/// @file
+/// Plain numbers go straight to `std::from_chars`; others are first rewritten into its form.
+#include "support/read/number.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+
+#include "support/read/names.hpp"
+
+namespace support {
+namespace {
+
+/// Longer than any double written out in full.
+constexpr std::size_t kLongestNumber = 1100;
+
+std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const char* const last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
+  if (error != std::errc{} || end != last || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// Removes the first of the prefixes that `text` has, and says whether it had one.
+bool take(std::string_view& text, std::initializer_list<std::string_view> prefixes) {
+  for (const std::string_view prefix : prefixes) {
+    if (text.starts_with(prefix)) {
+      text.remove_prefix(prefix.size());
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const auto end = std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; });
+  const std::string_view digits(text.begin(), end);
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+/// Removes a sign, and says whether it was a minus.
+bool take_sign(std::string_view& text) {
+  return !take(text, {"+"}) && take(text, {"-", "\u2212", "\u2013"});
+}
+
+std::string_view without_currency(std::string_view text) {
+  for (const std::string_view symbol : {"$", "€", "£", "¥"}) {
+    if (text.starts_with(symbol)) {
+      return trim(text.substr(symbol.size()));
+    }
+    if (text.ends_with(symbol)) {
+      return trim(text.substr(0, text.size() - symbol.size()));
+    }
+  }
+  return text;
+}
+
+/// Moves the whole part to `plain`. Groups have three digits, or two in the Indian 12,34,567.
+bool take_whole_part(std::string_view& text, std::string_view separator, std::string& plain) {
+  std::string_view group = take_digits(text);
+  plain += group;
+  if (group.empty() || group.size() > 3 || group.front() == '0') {
+    return true;
+  }
+  bool complete = true;
+  while (take(text, {separator, " ", "\u00A0", "\u202F", "\u2009", "'", "\u2019"})) {
+    group = take_digits(text);
+    complete = group.size() == 3;
+    if (!complete && (group.size() != 2 || separator != "," || !text.starts_with(','))) {
+      return false;
+    }
+    plain += group;
+  }
+  return complete;
+}
+
+std::optional<double> read_unsigned(std::string_view text, bool decimal_comma) {
+  std::string plain;
+  if (!take_whole_part(text, decimal_comma ? "." : ",", plain)) {
+    return std::nullopt;
+  }
+  const bool grouped = plain.size() > 3;
+  const bool fraction = take(text, {decimal_comma ? "," : "."});
+  if (fraction) {
+    plain += '.';
+    plain += take_digits(text);
+  }
+  // The mark in 1,234E+05 is a decimal one: scientific notation has no thousands separators.
+  if ((fraction || !grouped) && take(text, {"e", "E"})) {
+    plain += take_sign(text) ? "e-" : "e";
+    plain += take_digits(text);
+  }
+  return text.empty() ? plain_number(plain) : std::nullopt;
+}
+
+NumberReadings read_decorated(std::string_view text) {
+  text = without_currency(text);
+  bool negative = text.size() > 2 && text.starts_with('(') && text.ends_with(')');
+  if (negative) {
+    text = text.substr(1, text.size() - 2);
+  } else {
+    negative = take_sign(text);
+  }
+  text = without_currency(trim(text));
+  const auto reading = [&](bool decimal_comma) -> std::optional<double> {
+    const auto value = read_unsigned(text, decimal_comma);
+    return value && negative ? -*value : value;
+  };
+  return {.with_point = reading(false), .with_comma = reading(true)};
+}
+
+}  // namespace
+
+NumberReadings read_number(std::string_view text) {
+  if (text.empty() || text.size() > kLongestNumber) {
+    return {};
+  }
+  const bool maybe_thousands = text.size() > 4 && text[text.size() - 4] == '.';
+  if (const auto value = maybe_thousands ? std::nullopt : plain_number(text)) {
+    const bool has_point = std::find(text.begin(), text.end(), '.') != text.end();
+    return {.with_point = value, .with_comma = has_point ? std::nullopt : value};
+  }
+  return read_decorated(text);
+}
+
+bool is_missing_value(std::string_view text) {
+  static constexpr std::array<std::string_view, 17> kMarkers{
+      "",        "na", "n/a", "n.a.", "nan", "-nan",   "<na>",   "null", "none",
+      "missing", "nv", "\\n", "-",    "--",  "\u2013", "\u2014", "?"};
+  if (text == "Na") {
+    return false;  // Sodium.
+  }
+  return text == "." || (text.size() < 8 && std::ranges::count(kMarkers, fold_name(text)) > 0);
+}
+
+}  // namespace support
