@@ -61,7 +61,8 @@ class Plot {
   Plot& vertical_line(double x, LineStyle style = {});
 
   /// Horizontal bars: names run down the y axis, and values along x. Further calls put their bars
-  /// beside those of the same name. The plot grows taller to fit the names.
+  /// beside those of the same name. The plot grows taller to fit the names, of which a call takes
+  /// at most 1,000.
   Plot& bars(const std::vector<std::string>& names, const Values& values, BarStyle style = {});
 
   /// A label with a white outline, moved inside the frame if it would cross the edge.

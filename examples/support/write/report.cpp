@@ -35,9 +35,9 @@ th, td { padding: 5px 14px; border-bottom: 1px solid #e8ebee; text-align: left; 
 th { border-bottom: 2px solid #9aa5b1; }
 .number { padding-right: calc(14px + var(--pad, 0px)); text-align: right; white-space: nowrap; }
 .plots { display: flex; flex-wrap: wrap; gap: 20px; margin: 20px 0; }
-figure { flex: 1 1 340px; min-width: 0; margin: 0; break-inside: avoid; }
+figure { flex-grow: 1; min-width: 0; margin: 0; break-inside: avoid; }
 figure > svg { display: block; width: 100%; height: auto; }
-figcaption { padding: 4px 12px; }
+figcaption { padding: 4px 12px; text-align: center; }
 </style>
 )";
 
@@ -51,9 +51,10 @@ std::string html_paragraph(std::string_view opening, std::string_view text) {
   return html + escape_markup(text) + "</p>\n";
 }
 
+/// A plot shrinks by up to a quarter to share a row; any more would make its text hard to read.
 std::string html_figure(const Drawing& drawing, std::string_view caption) {
-  std::string html =
-      concat(R"(<figure style="max-width:)", drawing.width, "px\">", to_svg(drawing));
+  std::string html = concat(R"(<figure style="max-width:)", drawing.width,
+                            "px;flex-basis:", 0.75 * drawing.width, "px\">", to_svg(drawing));
   if (!caption.empty()) {
     html += concat("<figcaption>", escape_markup(caption), "</figcaption>");
   }
