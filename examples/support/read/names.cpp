@@ -39,12 +39,22 @@ std::size_t trailing_space(std::string_view text) {
   return found == kSpaces.end() ? 0 : found->size();
 }
 
-/// Lower case for the letters that take two bytes in UTF-8.
+/// The ASCII character whose full-width form, U+FF01 to U+FF5E, starts `text`.
+std::optional<unsigned> full_width_ascii(std::string_view text) {
+  const std::string_view first = text.substr(0, 3);
+  if (first.size() < 3 || first < "\uFF01" || first > "\uFF5E") {
+    return std::nullopt;
+  }
+  return (static_cast<unsigned char>(first[2]) & 0x3FU) + (first[1] == '\xBC' ? 0x20U : 0x60U);
+}
+
+/// Lower case for the letters that take one or two bytes in UTF-8.
 unsigned lower_case(unsigned code) {
   const auto within = [code](unsigned first, unsigned last) {
     return code >= first && code <= last;
   };
-  if ((within(0xC0, 0xDE) && code != 0xD7) || within(0x391, 0x3AB) || within(0x410, 0x42F)) {
+  if (within('A', 'Z') || (within(0xC0, 0xDE) && code != 0xD7) || within(0x391, 0x3AB) ||
+      within(0x410, 0x42F)) {
     return code + 0x20;
   }
   if (within(0x400, 0x40F)) {
@@ -108,10 +118,16 @@ std::string fold_name(std::string_view name) {
       folded += static_cast<char>(0xC0U | (code >> 6U));
       folded += static_cast<char>(0x80U | (code & 0x3FU));
       name.remove_prefix(2);
+    } else if (const auto letter = full_width_ascii(name)) {
+      folded += static_cast<char>(lower_case(*letter));
+      name.remove_prefix(3);
     } else {
-      folded += static_cast<char>(lead >= 'A' && lead <= 'Z' ? lead + 0x20 : lead);
+      folded += static_cast<char>(lead < 0x80 ? lower_case(lead) : lead);
       name.remove_prefix(1);
     }
+  }
+  if (folded.ends_with('.')) {
+    folded.pop_back();
   }
   return folded;
 }

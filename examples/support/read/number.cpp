@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <initializer_list>
 #include <string>
 
@@ -17,14 +15,16 @@ namespace {
 /// Longer than any double written out in full.
 constexpr std::size_t kLongestNumber = 1100;
 
-std::optional<double> plain_number(std::string_view text) {
-  double value = 0;
-  const char* const last = std::to_address(text.end());
-  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
-  if (error != std::errc{} || end != last || !std::isfinite(value)) {
+/// The quick way to read `12,5`: as `12.5`.
+std::optional<double> plain_with_comma(std::string_view text) {
+  std::array<char, 32> copy{};
+  const std::size_t comma = text.find(',');
+  if (comma == std::string_view::npos || text.size() > copy.size()) {
     return std::nullopt;
   }
-  return value;
+  text.copy(copy.data(), text.size());
+  copy.at(comma) = '.';
+  return read_plain_number({copy.data(), text.size()});
 }
 
 /// Removes the first of the prefixes that `text` has, and says whether it had one.
@@ -97,7 +97,7 @@ std::optional<double> read_unsigned(std::string_view text, bool decimal_comma) {
     plain += take_sign(text) ? "e-" : "e";
     plain += take_digits(text);
   }
-  return text.empty() ? plain_number(plain) : std::nullopt;
+  return text.empty() ? read_c_number(plain) : std::nullopt;
 }
 
 NumberReadings read_decorated(std::string_view text) {
@@ -122,22 +122,24 @@ NumberReadings read_number(std::string_view text) {
   if (text.empty() || text.size() > kLongestNumber) {
     return {};
   }
-  const bool maybe_thousands = text.size() > 4 && text[text.size() - 4] == '.';
-  if (const auto value = maybe_thousands ? std::nullopt : plain_number(text)) {
+  if (const auto value = read_plain_number(text)) {
     const bool has_point = std::find(text.begin(), text.end(), '.') != text.end();
     return {.with_point = value, .with_comma = has_point ? std::nullopt : value};
+  }
+  if (const auto value = plain_with_comma(text)) {
+    return {.with_comma = value};
   }
   return read_decorated(text);
 }
 
 bool is_missing_value(std::string_view text) {
   static constexpr std::array<std::string_view, 17> kMarkers{
-      "",        "na", "n/a", "n.a.", "nan", "-nan",   "<na>",   "null", "none",
-      "missing", "nv", "\\n", "-",    "--",  "\u2013", "\u2014", "?"};
+      "",        "na", "n/a", "n.a", "nan", "-nan",   "<na>",   "null", "none",
+      "missing", "nv", "\\n", "-",   "--",  "\u2013", "\u2014", "?"};
   if (text == "Na") {
     return false;  // Sodium.
   }
-  return text == "." || (text.size() < 8 && std::ranges::count(kMarkers, fold_name(text)) > 0);
+  return (text.size() < 8 && std::ranges::count(kMarkers, fold_name(text)) > 0);
 }
 
 }  // namespace support

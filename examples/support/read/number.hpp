@@ -2,6 +2,9 @@
 /// Numbers and missing values as spreadsheets write them.
 #pragma once
 
+#include <charconv>
+#include <cmath>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -15,6 +18,25 @@ struct NumberReadings {
 
   [[nodiscard]] bool any() const { return with_point || with_comma; }
 };
+
+/// The finite number that is the whole of `text`, as C prints it.
+inline std::optional<double> read_c_number(std::string_view text) {
+  double value = 0;
+  const char* const last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
+  if (error != std::errc{} || end != last || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// The quick path: as read_c_number(), but nothing for `1.234`, whose point may mark thousands.
+inline std::optional<double> read_plain_number(std::string_view text) {
+  if (text.size() > 4 && text[text.size() - 4] == '.') {
+    return std::nullopt;
+  }
+  return read_c_number(text);
+}
 
 /// Reads trimmed text, which may have a sign (Unicode minus too), accounting brackets, a currency
 /// symbol, thousands separators and an exponent.

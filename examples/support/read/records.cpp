@@ -33,11 +33,8 @@ bool is_quoted(std::string_view field) {
 
 /// Whether an apostrophe shields text that a spreadsheet would take for a formula.
 bool is_guarded(std::string_view content) {
-  if (!content.starts_with('\'')) {
-    return false;
-  }
-  const std::size_t first = content.find_first_not_of("' ");
-  return first != kNone && std::string_view("=+-@\t\n").find(content[first]) != kNone;
+  return content.size() > 1 && content.front() == '\'' &&
+         std::string_view("=+-@\t\n").find(content[1]) != kNone;
 }
 
 }  // namespace

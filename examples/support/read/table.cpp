@@ -12,6 +12,7 @@
 #include "support/read/names.hpp"
 #include "support/read/number.hpp"
 #include "support/read/records.hpp"
+#include "support/read/stray_rows.hpp"
 #include "support/read/text.hpp"
 
 namespace support {
@@ -86,6 +87,7 @@ Table::Table(std::string text, std::string source, const TableOptions& options)
   }
   read_rows(*layout);
   find_decimal_marks();
+  reject_summary_row(*this);
 }
 
 void Table::read_rows(const Layout& layout) {
@@ -94,9 +96,10 @@ void Table::read_rows(const Layout& layout) {
   for (Record record; scanner.read(record);) {
     check_record(record, source_);
     drop_trailing_empty_fields(text_, record);
-    const bool comment =
-        record.size() == 1 && columns() > 1 && record.field(text_, 0).starts_with("# ");
-    if (record.size() > 0 && !comment && !repeats_header(record)) {
+    const bool skipped = record.size() == 0 || repeats_header(record) ||
+                         (columns() > 1 && is_remark(text_, record)) ||
+                         (columns() > 1 && rows() == 0 && is_units_row(text_, record));
+    if (!skipped) {
       add_row(record);
       widest = std::max(widest, record.size());
     }
@@ -213,6 +216,13 @@ bool Table::is_missing(std::size_t row, std::size_t column) const {
 }
 
 std::optional<double> Table::optional_number(std::size_t row, std::size_t column) const {
+  if (const auto value = read_plain_number(field(row, column))) {
+    return value;
+  }
+  return decorated_number(row, column);
+}
+
+std::optional<double> Table::decorated_number(std::size_t row, std::size_t column) const {
   const std::string_view content = field_content(field(row, column));
   const NumberReadings readings = read_number(content);
   const std::optional<double>& with_point = readings.with_point;
@@ -233,7 +243,10 @@ std::optional<double> Table::optional_number(std::size_t row, std::size_t column
 }
 
 double Table::number(std::size_t row, std::size_t column) const {
-  if (const auto value = optional_number(row, column)) {
+  if (const auto value = read_plain_number(field(row, column))) {
+    return *value;
+  }
+  if (const auto value = decorated_number(row, column)) {
     return *value;
   }
   const std::string content = text(row, column);

@@ -74,6 +74,7 @@ class Table {
   void add_row(const Record& record);
   [[nodiscard]] bool repeats_header(const Record& record) const;
   void find_decimal_marks();
+  [[nodiscard]] std::optional<double> decorated_number(std::size_t row, std::size_t column) const;
   [[nodiscard]] std::optional<char> decimal_mark(std::size_t column, char written) const;
   [[nodiscard]] std::string_view field(std::size_t row, std::size_t column) const;
 

@@ -1,0 +1,76 @@
+/// @file
+/// Encodings, gzip and its limits, and files that are not text.
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "scratch_files.hpp"
+#include "support/catch.hpp"
+#include "support/read/text.hpp"
+
+namespace test::read_text_test {
+
+using support::decode_text;
+using support::read_text;
+
+std::string utf16_bytes(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const unsigned unit : text) {
+    bytes += static_cast<char>(big_endian ? unit >> 8U : unit & 0xFFU);
+    bytes += static_cast<char>(big_endian ? unit & 0xFFU : unit >> 8U);
+  }
+  return bytes;
+}
+
+TEST_CASE("every encoding and line ending gives the same UTF-8") {
+  CHECK(decode_text("\uFEFFx,é€𝛇\r\n1,2\r3,4\n", "f") == "x,é€𝛇\n1,2\n3,4\n");
+  for (const bool big_endian : {false, true}) {
+    CHECK(decode_text(utf16_bytes(u"\uFEFFx,é€𝛇\r\n1", big_endian), "f") == "x,é€𝛇\n1");
+    CHECK(decode_text(utf16_bytes(u"x,é€𝛇\r\n1", big_endian), "f") == "x,é€𝛇\n1");
+  }
+  CHECK(decode_text("\xB0, \xE9\x80\x96\x9F\r", "f") == "°, é€–Ÿ\n");
+  CHECK(decode_text("a\r\r\nb\x1A", "f") == "a\n\nb");
+  CHECK(decode_text("", "f").empty());
+}
+
+TEST_CASE("a file that is not text is refused with the cause") {
+  CHECK_THROWS_WITH(decode_text("PK\x03\x04...", "f"), says(".xlsx"));
+  CHECK_THROWS_WITH(decode_text("\xD0\xCF\x11\xE0...", "f"), says("(.xls)"));
+  CHECK_THROWS_WITH(decode_text("ab\x01\x02", "f"), says("f is a binary file"));
+  CHECK_THROWS_WITH(decode_text("\xFF\xFEx", "f"), says("truncated"));
+  CHECK_THROWS_WITH(decode_text("\xFF\xFE\x01\xD8", "f"), says("not valid UTF-16"));
+  const ScratchFiles files;
+  CHECK_THROWS_WITH(read_text(files.root()), says("is a folder"));
+  CHECK_THROWS_WITH(read_text(files.root() / "a.csv"), says("a.csv: there is no such file"));
+}
+
+TEST_CASE("gzip is read, and damage is reported") {
+  ScratchFiles files;
+  std::string text;
+  for (int i = 0; i < 100'000; ++i) {
+    text += std::to_string(i) + "\n";
+  }
+  const auto path = files.write("a.gz", text);
+  CHECK((read_text(path) == text));
+  const auto size = std::filesystem::file_size(path);
+  std::fstream(path, std::ios::in | std::ios::out | std::ios::binary).seekp(-8, std::ios::end)
+      << "oops";
+  CHECK_THROWS_WITH(read_text(path), says("damaged"));
+  for (const auto kept : {size - 6, size / 2}) {
+    std::filesystem::resize_file(files.write("a.gz", text), kept);
+    CHECK_THROWS_WITH(read_text(path), says("truncated"));
+  }
+}
+
+TEST_CASE("size and expansion have limits") {
+  ScratchFiles files;
+  CHECK(read_text(files.write("a.gz", "x", 100), 100) == std::string(100, 'x'));
+  CHECK_THROWS_WITH(read_text(files.write("a.gz", "x", 100), 99), says("too large"));
+  const auto sparse = files.write("sparse", "x");
+  std::filesystem::resize_file(sparse, support::kMaxTextBytes + 1);
+  CHECK_THROWS_WITH(read_text(sparse), says("too large"));
+  CHECK_THROWS_WITH(read_text(files.write("b.gz", std::string(1U << 20U, 'x'), 65)),
+                    says("expands more than 200 times"));
+}
+
+}  // namespace test::read_text_test
