@@ -2,8 +2,6 @@
 /// zlib's file interface, which passes plain files through unchanged.
 #include "support/read/byte_stream.hpp"
 
-#include <zlib.h>
-
 #include <cerrno>
 #include <system_error>
 

@@ -2,13 +2,12 @@
 /// The bytes of a plain or gzipped file, a block at a time.
 #pragma once
 
-#include <cstddef>
+#include <zlib.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
-
-struct gzFile_s;
 
 namespace support {
 

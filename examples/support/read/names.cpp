@@ -27,16 +27,24 @@ std::size_t leading_space(std::string_view text) {
   if (text.empty() || is_visible_ascii(text.front())) {
     return 0;
   }
-  const auto found = std::ranges::find_if(kSpaces, [&](auto s) { return text.starts_with(s); });
-  return found == kSpaces.end() ? 0 : found->size();
+  for (const std::string_view space : kSpaces) {
+    if (text.starts_with(space)) {
+      return space.size();
+    }
+  }
+  return 0;
 }
 
 std::size_t trailing_space(std::string_view text) {
   if (text.empty() || is_visible_ascii(text.back())) {
     return 0;
   }
-  const auto found = std::ranges::find_if(kSpaces, [&](auto s) { return text.ends_with(s); });
-  return found == kSpaces.end() ? 0 : found->size();
+  for (const std::string_view space : kSpaces) {
+    if (text.ends_with(space)) {
+      return space.size();
+    }
+  }
+  return 0;
 }
 
 /// The ASCII character whose full-width form, U+FF01 to U+FF5E, starts `text`.

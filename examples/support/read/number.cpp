@@ -39,8 +39,7 @@ bool take(std::string_view& text, std::initializer_list<std::string_view> prefix
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const auto end = std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; });
-  const std::string_view digits(text.begin(), end);
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
   text.remove_prefix(digits.size());
   return digits;
 }
@@ -123,7 +122,7 @@ NumberReadings read_number(std::string_view text) {
     return {};
   }
   if (const auto value = read_plain_number(text)) {
-    const bool has_point = std::find(text.begin(), text.end(), '.') != text.end();
+    const bool has_point = text.find('.') != std::string_view::npos;
     return {.with_point = value, .with_comma = has_point ? std::nullopt : value};
   }
   if (const auto value = plain_with_comma(text)) {
