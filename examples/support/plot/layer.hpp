@@ -64,7 +64,7 @@ struct Frame {
 /// The pixel of one end of an interval, kept near the frame. On a logarithmic axis an end that is
 /// not positive lies past the low edge.
 inline double interval_end(const Scale& scale, double value) {
-  const double pixel = scale(scale.log ? std::max(value, 1e-300) : value);
+  const double pixel = scale(std::clamp(value, scale.log ? 1e-300 : -1e300, 1e300));
   return std::clamp(pixel, -1e4, 1e4);
 }
 

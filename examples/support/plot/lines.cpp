@@ -188,6 +188,7 @@ class BandLayer final : public Layer {
   /// The upper and lower edge in pixels. A long band keeps its envelope over each pixel column.
   [[nodiscard]] std::pair<std::vector<Xy>, std::vector<Xy>> edges(const Frame& frame) const {
     std::vector<Xy> columns;
+    columns.reserve(x_.size());
     for (std::size_t i = 0; i < x_.size(); ++i) {
       columns.push_back({frame.x(x_[i]), is_finite({low_[i], high_[i]}) ? 0 : HUGE_VAL});
     }

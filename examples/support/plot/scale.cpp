@@ -89,6 +89,7 @@ Ticks linear_ticks(Range range, double most, bool integer) {
 
 /// Powers of ten, with 2 and 5 times them over a short range.
 Ticks log_ticks(Range shown, double most) {
+  shown = {std::max(shown.low, -std::log10(kLargest)), std::min(shown.high, std::log10(kLargest))};
   const double decades = shown.high - shown.low;
   const auto stride = static_cast<int>(std::ceil(decades / most));
   const bool plain = shown.low > -3.5 && shown.high < 4.5;

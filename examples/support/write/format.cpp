@@ -114,8 +114,8 @@ std::string format_number(double value, int digits) {
     const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
     return {first, std::to_chars(first, last, value, format).ptr};
   }
-  if (size >= 1 && size < 1e15) {
-    digits = std::max(digits, 1 + static_cast<int>(std::log10(std::round(size))));
+  if (size >= std::pow(10.0, digits - 1) && size < 1e15) {
+    return {first, std::to_chars(first, last, value, std::chars_format::fixed, 0).ptr};
   }
   digits = std::min(digits, 17);
   return {first, std::to_chars(first, last, value, std::chars_format::general, digits).ptr};

@@ -21,9 +21,8 @@ bool is_signed_number(std::string_view text) {
     return false;
   }
   double value = 0;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc{} && result.ptr == end;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
+  return result.ec == std::errc{} && result.ptr == text.data() + text.size();
 }
 
 /// Semicolons and tabs are quoted too, because some spreadsheets split on them.
