@@ -1,0 +1,93 @@
+/// @file
+/// A seeded random number generator. The standard library's distributions differ between
+/// implementations, so the samplers are our own.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "mfed/core/error.hpp"
+
+namespace mfed {
+
+/// The xoshiro256++ generator of Blackman and Vigna. It also serves the standard distributions.
+class Rng {
+ public:
+  using result_type = std::uint64_t;
+
+  /// Each `stream` of one `seed` is an independent sequence.
+  explicit Rng(std::uint64_t seed = 0, std::uint64_t stream = 0) {
+    std::uint64_t counter = scramble(scramble(seed + kGoldenRatio) + stream);
+    for (std::uint64_t& word : state_) {
+      counter += kGoldenRatio;
+      word = scramble(counter);
+    }
+  }
+
+  static constexpr result_type min() { return 0; }
+  static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
+
+  /// The next 64 random bits.
+  result_type operator()() {
+    auto& [a, b, c, d] = state_;
+    const std::uint64_t bits = std::rotl(a + d, 23) + a;
+    const std::uint64_t shifted = b << 17U;
+    c ^= a;
+    d ^= b;
+    b ^= c;
+    a ^= d;
+    c ^= shifted;
+    d = std::rotl(d, 45);
+    return bits;
+  }
+
+  /// Uniform on (0, 1): neither end is ever drawn.
+  double uniform() { return (static_cast<double>((*this)() >> 12U) + 0.5) * 0x1p-52; }
+
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+
+  /// Uniform on the integers from 0 to `count - 1`.
+  std::int64_t below(std::int64_t count) {
+    if (count < 1) {
+      detail::reject("Rng::below: the count is ", count, "; it must be at least 1");
+    }
+    const auto range = static_cast<std::uint64_t>(count);
+    const std::uint64_t uneven = (0 - range) % range;
+    std::uint64_t bits = (*this)();
+    while (bits < uneven) {
+      bits = (*this)();
+    }
+    return static_cast<std::int64_t>(bits % range);
+  }
+
+  /// Normal, by the polar method. The second value is dropped so that the state is four words.
+  double normal(double mean = 0, double sd = 1) {
+    while (true) {
+      const double u = uniform(-1, 1);
+      const double v = uniform(-1, 1);
+      const double square = u * u + v * v;
+      if (square < 1) {
+        return mean + sd * u * std::sqrt(-2 * std::log(square) / square);
+      }
+    }
+  }
+
+  friend bool operator==(const Rng&, const Rng&) = default;
+
+ private:
+  static constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
+  /// The SplitMix64 finaliser.
+  static constexpr std::uint64_t scramble(std::uint64_t bits) {
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31U);
+  }
+
+  std::array<std::uint64_t, 4> state_{};
+};
+
+}  // namespace mfed

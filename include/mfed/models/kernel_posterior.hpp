@@ -1,0 +1,240 @@
+/// @file
+/// A zero-mean Gaussian process conditioned on noisy values: the algebra under every kernel model.
+///
+/// With L L' = K + diag(noise), w(x) = L^-1 k(sites, x) and z = L^-1 y, the posterior mean is
+/// w(x)' z and the covariance is k(a, b) - w(a)' w(b). The first m entries of w give the posterior
+/// after the first m readings, whose variance is an upper bound on the final one.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "mfed/core/concepts.hpp"
+#include "mfed/core/gaussian.hpp"
+#include "mfed/models/kernel.hpp"
+
+namespace mfed::detail {
+
+/// Callers check their arguments. Points are worked in blocks, so memory does not grow with them.
+template <Kernel K>
+class KernelPosterior {
+ public:
+  explicit KernelPosterior(K kernel)
+      : kernel_(std::move(kernel)), dimension_(KernelOps<K>::check(kernel_)) {}
+
+  const K& kernel() const { return kernel_; }
+  Index size() const { return factor_.size(); }
+  Index dimension() const { return dimension_; }
+  double jitter() const { return jitter_; }
+
+  /// Conditions on `values` read with the variances `noise`. If it throws, nothing has changed.
+  void add(const Points& points, const Eigen::VectorXd& values, const Eigen::VectorXd& noise) {
+    const Index before = size();
+    const Index count = points.rows();
+    if (count == 0) {
+      return;
+    }
+    const Eigen::VectorXd prior = prior_variance(points);
+    const Tiles inputs(points);
+    double jitter = jitter_;
+    try {
+      append_rows(sites_, points);
+      factor_.append(
+          count,
+          [&](Index tile, Index rows, double* out) {
+            KernelOps<K>::fill(kernel_, inputs.tile(tile), sites_.data(), rows, points.cols(), out);
+          },
+          [&](Index row, double rest) {
+            const double stable = std::max(noise[row], least_noise(before + row, prior[row]));
+            jitter = std::max(jitter, stable - noise[row]);
+            return checked_variance(rest, prior[row]) + stable;
+          });
+      for (const double value : values) {
+        factor_.extend_solution(whitened_, value);
+      }
+    } catch (...) {
+      factor_.truncate(before);
+      sites_.resize(static_cast<std::size_t>(before * points.cols()));
+      whitened_.resize(static_cast<std::size_t>(before));
+      throw;
+    }
+    jitter_ = jitter;
+    dimension_ = points.cols();
+  }
+
+  /// log N(values | 0, K + diag(noise)).
+  double log_evidence() const {
+    double sum = 0;
+    for (Index row = 0; row < size(); ++row) {
+      sum += normal_log_density(at(whitened_, row), factor_(row, row));
+    }
+    return sum;
+  }
+
+  Prediction predict(const Points& points) const {
+    Prediction result{Eigen::VectorXd(points.rows()), Eigen::VectorXd(points.rows())};
+    parallel_blocks(points.rows(), Cholesky::kGroup * kLanes, [&](Index first, Index count) {
+      const Points block = points.middleRows(first, count);
+      const Eigen::VectorXd prior = prior_variance(block);
+      const Tiles w = whiten(block);
+      for (Index tile = 0; tile < w.count(); ++tile) {
+        const Index start = tile * kLanes;
+        const Index lanes = std::min(kLanes, count - start);
+        std::array<double, kLanes> rest{};
+        std::array<double, kLanes> negated_mean{};
+        std::copy_n(prior.data() + start, lanes, rest.begin());
+        subtract_squares(w.tile(tile), 0, size(), rest.data());
+        Accumulator<1> sum(negated_mean.data());
+        sum.subtract(whitened_.data(), 1, w.tile(tile), size());
+        sum.write(negated_mean.data());
+        for (Index lane = 0; lane < lanes; ++lane) {
+          result.mean[first + start + lane] = 0 - at(negated_mean, lane);
+          result.variance[first + start + lane] =
+              checked_variance(at(rest, lane), prior[start + lane]);
+        }
+      }
+    });
+    return result;
+  }
+
+  /// See GaussianModel.
+  Eigen::VectorXd variance_above(const Points& points, const Eigen::VectorXd& floor) const {
+    constexpr Index kBlock = 256;
+    Eigen::VectorXd result(points.rows());
+    parallel_blocks(points.rows(), kBlock, [&](Index first, Index count) {
+      prune(points.middleRows(first, count), floor.data() + first, result.data() + first);
+    });
+    return result;
+  }
+
+  Eigen::MatrixXd covariance(const Points& points) const {
+    const Tiles w = whiten(points);
+    Eigen::MatrixXd result = covariance(points, w, points, w, /*lower_only=*/true);
+    for (Index j = 0; j < result.cols(); ++j) {
+      result(j, j) = std::max(result(j, j), 0.0);
+      result.row(j).tail(result.cols() - j - 1) = result.col(j).tail(result.rows() - j - 1);
+    }
+    return result;
+  }
+
+  Eigen::MatrixXd covariance(const Points& a, const Points& b) const {
+    return covariance(a, whiten(a), b, whiten(b), /*lower_only=*/false);
+  }
+
+ private:
+  static void append_rows(std::vector<double>& flat, const Points& points) {
+    for (Index row = 0; row < points.rows(); ++row) {
+      for (Index input = 0; input < points.cols(); ++input) {
+        flat.push_back(points(row, input));
+      }
+    }
+  }
+
+  /// Rounding may leave a variance a little below zero. Anything more is the kernel's fault.
+  static double checked_variance(double variance, double prior) {
+    if (!std::isfinite(variance) || variance < -1e-3 * prior) {
+      throw NumericalError(concat("a posterior variance came out as ", variance,
+                                  "; the kernel must be finite and positive semi-definite"));
+    }
+    return std::max(variance, 0.0);
+  }
+
+  Eigen::VectorXd prior_variance(const Points& points) const {
+    Eigen::VectorXd variance(points.rows());
+    for (Index row = 0; row < points.rows(); ++row) {
+      const Point point = points.row(row);
+      variance[row] = kernel_(point, point);
+      check_not_negative(variance[row], "the kernel's value for a design with itself");
+    }
+    return variance;
+  }
+
+  /// Computes rows [begin, end) of w for the first `tiles` tiles.
+  void whiten_rows(const Tiles& inputs, Tiles& w, Index tiles, Index begin, Index end) const {
+    for (Index first = 0; first < tiles; first += Cholesky::kGroup) {
+      const Index last = std::min(tiles, first + Cholesky::kGroup);
+      for (Index tile = first; tile < last; ++tile) {
+        KernelOps<K>::fill(kernel_, inputs.tile(tile), sites_.data() + begin * dimension_,
+                           end - begin, dimension_, w.tile(tile) + begin * kLanes);
+      }
+      factor_.solve(w, first, last, begin, end);
+    }
+  }
+
+  Tiles whiten(const Points& points) const {
+    Tiles w(points.rows(), Cholesky::padded(size()));
+    if (size() > 0) {
+      whiten_rows(Tiles(points), w, w.count(), 0, size());
+    }
+    return w;
+  }
+
+  /// Conditions on more and more rows, dropping each point once it falls below its floor.
+  void prune(const Points& points, const double* floor, double* result) const {
+    const Eigen::VectorXd prior = prior_variance(points);
+    Tiles inputs(points);
+    Tiles w(points.rows(), Cholesky::padded(size()));
+    Eigen::VectorXd rest = Eigen::VectorXd::Zero(w.count() * kLanes);
+    rest.head(points.rows()) = prior;
+    std::vector<Index> alive(static_cast<std::size_t>(points.rows()));
+    std::iota(alive.begin(), alive.end(), 0);
+    for (Index rows = 0; !alive.empty();) {
+      for (Index slot = std::ssize(alive) - 1; slot >= 0; --slot) {
+        const Index point = at(alive, slot);
+        if (rows == size() || rest[slot] < floor[point]) {
+          result[point] = checked_variance(rest[slot], prior[point]);
+          const Index last = std::ssize(alive) - 1;
+          if (slot != last) {
+            inputs.copy_point(last, slot, points.cols());
+            w.copy_point(last, slot, rows);
+            rest[slot] = rest[last];
+            at(alive, slot) = alive.back();
+          }
+          alive.pop_back();
+        }
+      }
+      const Index next = std::min(size(), Cholesky::padded(rows + std::max<Index>(12, rows / 3)));
+      const Index tiles = ceil_div(std::ssize(alive), kLanes);
+      whiten_rows(inputs, w, tiles, rows, next);
+      for (Index tile = 0; tile < tiles; ++tile) {
+        subtract_squares(w.tile(tile), rows, next, rest.data() + tile * kLanes);
+      }
+      rows = next;
+    }
+  }
+
+  Eigen::MatrixXd covariance(const Points& a, const Tiles& wa, const Points& b, const Tiles& wb,
+                             bool lower_only) const {
+    Eigen::MatrixXd result(a.rows(), b.rows());
+    const Tiles inputs(a);
+    std::vector<double> sites;
+    append_rows(sites, b);
+    Eigen::MatrixXd block = Eigen::MatrixXd::Zero(kLanes, wb.count() * kLanes);
+    for (Index tile = 0; tile < wa.count(); ++tile) {
+      const Index columns = lower_only ? std::min(b.rows(), (tile + 1) * kLanes) : b.rows();
+      KernelOps<K>::fill(kernel_, inputs.tile(tile), sites.data(), columns, a.cols(), block.data());
+      for (Index other = 0; other * kLanes < columns && size() > 0; ++other) {
+        subtract_products(wb.tile(other), wa.tile(tile), size(), &block(0, other * kLanes));
+      }
+      const Index lanes = std::min(kLanes, a.rows() - tile * kLanes);
+      if (!block.topLeftCorner(lanes, columns).allFinite()) {
+        throw NumericalError("a posterior covariance is not finite; the kernel must be");
+      }
+      result.block(tile * kLanes, 0, lanes, columns) = block.topLeftCorner(lanes, columns);
+    }
+    return result;
+  }
+
+  K kernel_;
+  Index dimension_;
+  std::vector<double> sites_;     // The observed designs, one after another.
+  std::vector<double> whitened_;  // z
+  Cholesky factor_;
+  double jitter_ = 0;
+};
+
+}  // namespace mfed::detail
