@@ -1,0 +1,98 @@
+/// @file
+/// The one order in which experiments are preferred. Every search uses it, so all agree on ties.
+#pragma once
+
+#include <bit>
+#include <compare>
+#include <cstdint>
+#include <optional>
+
+#include "mfed/core/eigen.hpp"
+
+namespace mfed::detail {
+
+enum class Merit : std::uint8_t { rate, gain };
+
+/// An experiment with its gain, or with an upper bound on its gain.
+struct Choice {
+  Index index = 0;
+  Index instrument = 0;
+  double gain = 0;
+  double cost = 0;
+};
+
+/// Rounds to 40 bits, so that values which differ by rounding error alone are tied, and the choice
+/// among symmetric candidates does not hang on the last bit.
+inline double coarsened(double value) {
+  constexpr std::uint64_t kDropped = 0xfff;
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) + kDropped / 3) & ~kDropped);
+}
+
+/// The greater is preferred. Ties go to the lowest index, then to the first instrument.
+class Rank {
+ public:
+  Rank(const Choice& choice, Merit merit)
+      : negated_index_(-choice.index), negated_instrument_(-choice.instrument) {
+    if (choice.gain <= 0) {
+      // Dividing a negative gain by its cost would favour the dear; prefer the cheap.
+      first_ = -choice.cost;
+      second_ = choice.gain;
+    } else if (merit == Merit::rate) {
+      first_ = coarsened(choice.gain / choice.cost);
+    } else {
+      first_ = coarsened(choice.gain);
+      second_ = -choice.cost;
+    }
+  }
+
+  Index index() const { return -negated_index_; }
+  Index instrument() const { return -negated_instrument_; }
+
+  friend std::partial_ordering operator<=>(const Rank&, const Rank&) = default;
+
+ private:
+  double first_ = 0;
+  double second_ = 0;
+  Index negated_index_;
+  Index negated_instrument_;
+};
+
+/// The best of the choices shown to it.
+class Best {
+ public:
+  explicit Best(Merit merit) : merit_(merit), rank_(Choice{}, merit) {}
+
+  void consider(const Choice& choice) {
+    const Rank rank(choice, merit_);
+    if (would_take(rank)) {
+      choice_ = choice;
+      rank_ = rank;
+    }
+  }
+
+  void consider(const std::optional<Choice>& choice) {
+    if (choice) {
+      consider(*choice);
+    }
+  }
+
+  bool would_take(const Rank& rank) const { return !choice_ || rank > rank_; }
+
+  /// Below this gain, an experiment of the given cost cannot even tie.
+  double gain_to_match(double cost) const {
+    if (!choice_ || choice_->gain <= 0) {
+      return 0;
+    }
+    return choice_->gain * (merit_ == Merit::rate ? cost / choice_->cost : 1) * (1 - 1e-9);
+  }
+
+  Merit merit() const { return merit_; }
+  const std::optional<Choice>& choice() const { return choice_; }
+
+ private:
+  Merit merit_;
+  Rank rank_;
+  std::optional<Choice> choice_;
+};
+
+}  // namespace mfed::detail

@@ -1,0 +1,101 @@
+/// @file
+/// What to measure next from a table of candidates, one design to a row.
+///
+/// Each function maximises MF-EIR, the expected gain over the cost, over candidates and instruments
+/// together. Ties go to the lowest index, then to the first instrument.
+#pragma once
+
+#include <concepts>
+#include <utility>
+
+#include "mfed/design/dense_search.hpp"
+#include "mfed/design/greedy.hpp"
+#include "mfed/design/lazy_search.hpp"
+
+namespace mfed {
+namespace detail {
+
+template <Model M>
+DenseSearch<M> make_search(const M& model, Offers offers, const Options& options,
+                           bool /*many_picks*/) {
+  return {model, std::move(offers), options};
+}
+
+template <GaussianModel M>
+LazySearch<M> make_search(const M& model, Offers offers, const Options& options, bool many_picks) {
+  return {model, std::move(offers), options, many_picks};
+}
+
+}  // namespace detail
+
+/// The gain, cost and rate of every experiment, excluded or not, given the pending ones.
+template <class M>
+Scores score(const M& model, const Points& candidates, const Instruments& instruments,
+             const Options& options = {}) {
+  Scores scores;
+  if constexpr (detail::require_model<M>()) {
+    const detail::Offers offers(candidates, instruments, options);
+    Gains gains = detail::DenseSearch<M>(model, offers, options).gains();
+    scores.gain = std::move(gains.value);
+    scores.cost = offers.costs();
+    scores.rate = scores.gain.cwiseQuotient(scores.cost);
+    scores.standard_error = std::move(gains.standard_error);
+    scores.notes = GaussianModel<M> ? offers.dominance_notes() : std::move(gains.notes);
+  }
+  return scores;
+}
+
+/// The experiment with the best rate among those within the budget.
+/// @throws InputError if there is none. `plan` with a count of 1 returns an empty plan instead.
+template <class M>
+Suggestion suggest(const M& model, const Points& candidates, const Instruments& instruments,
+                   const Options& options = {}) {
+  if constexpr (detail::require_model<M>()) {
+    auto search = detail::make_search(model, {candidates, instruments, options}, options, false);
+    return {detail::best_or_throw(search, options), search.notes()};
+  } else {
+    return {};
+  }
+}
+
+/// Experiments to make before any outcome is known, up to a count, a budget or both. With a count
+/// alone they are the greedy picks by rate. Under a budget the plan is the better of that and of
+/// any start of it followed by the one experiment that gains most. The model is not changed.
+template <class M>
+Plan plan(const M& model, const Points& candidates, const Instruments& instruments,
+          const Options& options) {
+  if constexpr (detail::require_plannable_model<M>()) {
+    return detail::greedy_plan(
+        [&] {
+          return detail::make_search(model, {candidates, instruments, options}, options,
+                                     options.count != 1);
+        },
+        options);
+  } else {
+    return {};
+  }
+}
+
+/// The measuring loop: chooses an experiment, calls `measure(pick)`, has the model observe the
+/// outcome, and goes on up to a count, a budget or both. If `measure` throws, the model keeps every
+/// earlier observation. The callback may change the model, and the next choice follows that.
+template <class M, std::invocable<const Pick&> Measure>
+Log<Outcome<M>> run(M& model, const Points& candidates, const Instruments& instruments,
+                    Measure measure, const Options& options) {
+  if constexpr (detail::require_model<M>()) {
+    detail::Offers offers(candidates, instruments, options);
+    return detail::greedy_run<Outcome<M>, PlannableModel<M>>(
+        [&] { return detail::make_search(std::as_const(model), offers, options, false); },
+        [&](const Pick& pick) -> Outcome<M> {
+          Outcome<M> outcome = measure(pick);
+          model.observe(pick.design, outcome, pick.fidelity);
+          offers.use(pick.index, pick.fidelity.instrument);
+          return outcome;
+        },
+        options);
+  } else {
+    return {};
+  }
+}
+
+}  // namespace mfed

@@ -1,0 +1,96 @@
+/// @file
+/// Instruments, and what it costs to use one.
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "mfed/core/checks.hpp"
+#include "mfed/core/fidelity.hpp"
+
+namespace mfed {
+
+/// The price of an experiment, in any one unit. It must be positive and finite.
+class Cost {
+ public:
+  /// The same for every design.
+  Cost(double constant = 1) : price_(constant) {}
+
+  /// A value for each candidate, in their order.
+  template <class Derived>
+  Cost(const Eigen::DenseBase<Derived>& each)
+      : Cost(std::vector<double>(each.begin(), each.end())) {}
+  Cost(std::vector<double> each) : price_(std::move(each)) {}
+
+  /// A function of the design and the fidelity. It is called from one thread.
+  template <class F>
+    requires(!std::derived_from<F, Eigen::EigenBase<F>> &&
+             std::is_invocable_r_v<double, const F&, const Point&, Fidelity>)
+  Cost(F function) : price_(Function(std::move(function))) {}
+
+  /// The cost of each row of `candidates`.
+  Eigen::VectorXd of(const Points& candidates, Fidelity fidelity) const {
+    if (const auto* each = std::get_if<std::vector<double>>(&price_)) {
+      if (std::ssize(*each) != candidates.rows()) {
+        detail::reject("instrument ", fidelity.instrument, " has ", each->size(),
+                       " costs, but there are ", candidates.rows(), " candidates");
+      }
+      return Eigen::Map<const Eigen::VectorXd>(each->data(), candidates.rows());
+    }
+    if (const auto* constant = std::get_if<double>(&price_)) {
+      return Eigen::VectorXd::Constant(candidates.rows(), *constant);
+    }
+    Eigen::VectorXd costs(candidates.rows());
+    for (Index row = 0; row < costs.size(); ++row) {
+      costs[row] = std::get<Function>(price_)(candidates.row(row), fidelity);
+    }
+    return costs;
+  }
+
+  /// Whether the cost is a list, and so belongs to one table of candidates.
+  bool per_candidate() const { return std::holds_alternative<std::vector<double>>(price_); }
+
+ private:
+  using Function = std::function<double(const Point&, Fidelity)>;
+  std::variant<double, std::vector<double>, Function> price_;
+};
+
+/// One way to measure.
+struct Instrument {
+  std::string name{};
+  double zeta = 1;  ///< The power on its readings' likelihood, in (0, 1].
+  Cost cost{};
+};
+
+using Instruments = std::vector<Instrument>;
+
+namespace detail {
+
+/// Names the entry of a list of instruments or technologies for a message.
+template <class List>
+std::string label(const List& instruments, Index which) {
+  const std::string& name = at(instruments, which).name;
+  return name.empty() ? concat("instrument ", which) : concat("instrument \"", name, "\"");
+}
+
+/// The checked fidelity of each entry of such a list.
+template <class List>
+std::vector<Fidelity> fidelities_of(const List& instruments) {
+  if (instruments.empty()) {
+    reject("there are no instruments");
+  }
+  std::vector<Fidelity> fidelities;
+  for (Index k = 0; k < std::ssize(instruments); ++k) {
+    check_zeta(at(instruments, k).zeta, "zeta of ", label(instruments, k));
+    fidelities.emplace_back(at(instruments, k).zeta, k);
+  }
+  return fidelities;
+}
+
+}  // namespace detail
+}  // namespace mfed

@@ -1,0 +1,89 @@
+/// @file
+/// What `score`, `suggest`, `plan` and `run` return. Gains are in nats.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mfed/core/fidelity.hpp"
+
+namespace mfed {
+
+/// One experiment to make.
+struct Pick {
+  Index index = 0;  ///< The candidate's row.
+  Eigen::VectorXd design{};
+  Fidelity fidelity{};  ///< Its `instrument` is the position in the list of instruments.
+  double gain = 0;      ///< MF-EIG, given all earlier picks.
+  double cost = 0;
+  double rate = 0;            ///< MF-EIR: the gain over the cost.
+  double standard_error = 0;  ///< Of the gain; zero where that is exact.
+};
+
+/// The best next experiment.
+struct Suggestion : Pick {
+  std::vector<std::string> notes{};  ///< What a user should know about the choice, as sentences.
+};
+
+/// Every candidate (a row) on every instrument (a column).
+struct Scores {
+  Eigen::MatrixXd gain{};
+  Eigen::MatrixXd cost{};
+  Eigen::MatrixXd rate{};
+  Eigen::MatrixXd standard_error{};  ///< Of the gains; empty where they are exact.
+  std::vector<std::string> notes{};
+};
+
+/// Why a plan or a run ended.
+enum class Stop : std::uint8_t {
+  count,      ///< It has as many picks as were asked for, or kMaxPicks.
+  budget,     ///< What is left of the budget buys nothing.
+  exhausted,  ///< No experiment is left to offer.
+  no_gain,    ///< No experiment that the budget buys is expected to teach anything.
+  callback,   ///< `Options::on_progress` returned false.
+};
+
+/// The enumerator's own name.
+constexpr std::string_view to_string(Stop stop) {
+  switch (stop) {
+    case Stop::count:
+      return "count";
+    case Stop::budget:
+      return "budget";
+    case Stop::exhausted:
+      return "exhausted";
+    case Stop::no_gain:
+      return "no_gain";
+    case Stop::callback:
+      break;
+  }
+  return "callback";
+}
+
+/// Experiments in the order chosen.
+template <class P>
+struct BasicPlan {
+  std::vector<P> picks{};
+  double gain = 0;  ///< Of all picks together.
+  double cost = 0;
+
+  /// No plan within the same count and budget gains more than this. It is given where gains only
+  /// shrink as experiments are added, and is usually well above the true optimum.
+  std::optional<double> bound{};
+
+  Stop stop = Stop::count;
+  std::vector<std::string> notes{};  ///< Why the plan came out short, and any warning.
+};
+
+using Plan = BasicPlan<Pick>;
+
+/// The experiments that a run made, and what each gave.
+template <class Y, class P = Pick>
+struct Log : BasicPlan<P> {
+  std::vector<Y> outcomes{};
+};
+
+}  // namespace mfed

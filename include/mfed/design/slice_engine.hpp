@@ -1,0 +1,93 @@
+/// @file
+/// `score`, `suggest`, `plan` and `run` over slices.
+///
+/// The model's inputs are the spots' coordinates. A slice is scored by the joint gain of the spots
+/// that it observes. Cutting a slice uses it up, so `Options::repeats` has no effect. In pending
+/// and excluded experiments, `index` is a position in `Slices::planes()`.
+#pragma once
+
+#include <concepts>
+#include <utility>
+#include <vector>
+
+#include "mfed/design/greedy.hpp"
+#include "mfed/design/slice_search.hpp"
+
+namespace mfed {
+namespace detail {
+
+/// Makes the pending cuts, and returns them.
+inline std::vector<SlicePick> cut_pending(SliceOffers& offers, const Options& options) {
+  if (offers.slices().fragments() && options.pending.size() > 1) {
+    reject("there are ", options.pending.size(), " pending slices; with fragments the most is 1, ",
+           "because a plane alone does not say which fragment a later cut is in");
+  }
+  std::vector<SlicePick> picks;
+  for (const auto [index, instrument] : options.pending) {
+    picks.push_back(offers.pick({index, instrument, 0, offers.cost(index, instrument)}));
+    offers.cut(picks.back());
+  }
+  return picks;
+}
+
+template <GaussianModel M>
+SliceSearch<M> make_search(const M& model, const Slices& slices, const Technologies& technologies,
+                           const Options& options) {
+  SliceOffers offers(slices, technologies, options);
+  const std::vector<SlicePick> pending = cut_pending(offers, options);
+  return {model, std::move(offers), pending};
+}
+
+}  // namespace detail
+
+/// Every whole slice on every technology, given the pending ones. One that observes no spot has a
+/// gain and a rate of zero.
+template <GaussianModel M>
+Scores score(const M& model, const Slices& slices, const Technologies& technologies,
+             const Options& options = {}) {
+  const detail::SliceOffers offers(slices, technologies, options);
+  detail::SliceOffers after_pending = offers;
+  const detail::SliceSearch<M> search(model, offers, detail::cut_pending(after_pending, options));
+  Scores scores{.gain = search.gains()};
+  scores.cost = Eigen::MatrixXd::NullaryExpr(offers.size(), offers.instruments(),
+                                             [&](Index i, Index k) { return offers.cost(i, k); });
+  scores.rate = (scores.gain.array() > 0).select(scores.gain.array() / scores.cost.array(), 0.0);
+  return scores;
+}
+
+/// The slice with the best rate among those within the budget.
+/// @throws InputError if there is none.
+template <GaussianModel M>
+SliceSuggestion suggest(const M& model, const Slices& slices, const Technologies& technologies,
+                        const Options& options = {}) {
+  auto search = detail::make_search(model, slices, technologies, options);
+  return {detail::best_or_throw(search, options), search.notes()};
+}
+
+/// Slices to cut, up to a count, a budget or both. There is no bound with fragments.
+template <GaussianModel M>
+SlicePlan plan(const M& model, const Slices& slices, const Technologies& technologies,
+               const Options& options) {
+  return detail::greedy_plan(
+      [&] { return detail::make_search(model, slices, technologies, options); }, options);
+}
+
+/// The measuring loop. `measure(pick)` returns a value for each of `pick.spots`, in their order.
+template <GaussianModel M, std::invocable<const SlicePick&> Measure>
+Log<Eigen::VectorXd, SlicePick> run(M& model, const Slices& slices,
+                                    const Technologies& technologies, Measure measure,
+                                    const Options& options) {
+  detail::SliceOffers offers(slices, technologies, options);
+  const std::vector<SlicePick> pending = detail::cut_pending(offers, options);
+  return detail::greedy_run<Eigen::VectorXd, true>(
+      [&] { return detail::SliceSearch<M>(model, offers, pending); },
+      [&](const SlicePick& pick) -> Eigen::VectorXd {
+        Eigen::VectorXd values = measure(pick);
+        model.observe(detail::gather(slices.spots(), pick.spots), values, pick.fidelity);
+        offers.cut(pick);
+        return values;
+      },
+      options);
+}
+
+}  // namespace mfed

@@ -1,0 +1,201 @@
+/// @file
+/// Cross-sections of a cloud of spots: lines in 2-D, planes in 3-D.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "mfed/core/checks.hpp"
+#include "mfed/core/parallel.hpp"
+#include "mfed/core/random.hpp"
+
+namespace mfed {
+
+/// The points x with normal' x = offset.
+struct Plane {
+  Eigen::VectorXd normal{};
+  double offset = 0;
+};
+
+/// The median distance from a spot (a row) to its nearest distinct neighbour.
+inline double spot_spacing(const Points& spots) {
+  detail::check_points(spots, detail::kAnyDimension, "spot");
+  constexpr Index kSample = 501;
+  const Index count = std::min(kSample, spots.rows());
+  Eigen::VectorXd nearest(count);
+  detail::parallel_for(count, [&](Index i) {
+    Eigen::ArrayXd square = Eigen::ArrayXd::Zero(spots.rows());
+    for (Index axis = 0; axis < spots.cols(); ++axis) {
+      square += (spots.col(axis).array() - spots(i * spots.rows() / count, axis)).square();
+    }
+    nearest[i] = (square > 0).select(square, std::numeric_limits<double>::infinity()).minCoeff();
+  });
+  if (count == 0 || !nearest.allFinite()) {
+    detail::reject("slices need at least two spots in different places, but the ", spots.rows(),
+                   " given are not");
+  }
+  std::nth_element(nearest.data(), nearest.data() + count / 2, nearest.data() + count);
+  return std::sqrt(nearest[count / 2]);
+}
+
+/// The most planes in one family of slices.
+inline constexpr Index kMaxPlanes = 100'000;
+
+struct SliceOptions {
+  /// A slice holds the spots within half of this of its plane. By default, their spacing.
+  std::optional<double> thickness{};
+
+  /// About how many planes to spread evenly over directions and offsets.
+  Index candidates = 3000;
+
+  /// Planes of your own, in place of those.
+  std::vector<Plane> planes{};
+
+  /// Whether a cut splits the tissue. It then uses up the spots in its thickness, and each later
+  /// cut stays within one fragment.
+  bool fragments = false;
+
+  /// Decides which spots a fidelity below 1 observes.
+  std::uint64_t seed = 0;
+};
+
+/// A family of candidate slices through the same spots. It knows where they are and nothing of
+/// their values, so no choice can depend on a value that has not been observed.
+class Slices {
+ public:
+  /// `spots` has a row for each spot, and two or three columns.
+  explicit Slices(const Points& spots, const SliceOptions& options = {})
+      : spots_(checked(spots)),
+        thickness_(options.thickness ? *options.thickness : spot_spacing(spots)),
+        fragments_(options.fragments),
+        seed_(options.seed) {
+    detail::check_positive(thickness_, "the thickness of a slice");
+    const Index count = options.planes.empty() ? options.candidates : std::ssize(options.planes);
+    if (count < 1 || count > kMaxPlanes) {
+      detail::reject("the number of candidate slices is ", count, "; it must be from 1 to ",
+                     kMaxPlanes);
+    }
+    for (const Plane& plane : options.planes) {
+      planes_.push_back(normalised(plane));
+    }
+    if (planes_.empty()) {
+      spread_planes(count);
+    }
+  }
+
+  const Eigen::MatrixXd& spots() const { return spots_; }
+  double thickness() const { return thickness_; }
+  bool fragments() const { return fragments_; }
+
+  /// The candidates. Each normal has length 1.
+  const std::vector<Plane>& planes() const { return planes_; }
+
+  /// For each spot, 0 if it lies in the slice, and otherwise the side that it lies on: -1 or 1.
+  Eigen::ArrayXi sides(Index slice) const {
+    const Eigen::ArrayXd height = heights(slice);
+    return (height > reach()).cast<int>() - (height < -reach()).cast<int>();
+  }
+
+  /// The spots in a slice, in an order drawn for that slice. Of n spots, a fidelity zeta observes
+  /// the first floor(zeta n).
+  std::vector<Index> members(Index slice) const {
+    const Eigen::ArrayXd distance = heights(slice).abs();
+    const double limit = reach();
+    std::vector<Index> inside;
+    Rng rng(seed_, static_cast<std::uint64_t>(slice));
+    for (Index spot = 0; spot < distance.size(); ++spot) {
+      if (distance[spot] <= limit) {
+        inside.push_back(spot);
+        std::swap(inside.back(), detail::at(inside, rng.below(std::ssize(inside))));
+      }
+    }
+    return inside;
+  }
+
+ private:
+  static const Points& checked(const Points& spots) {
+    if (spots.rows() == 0 || spots.cols() < 2 || spots.cols() > 3) {
+      detail::reject("slices need spots with 2 or 3 coordinates, but got ", spots.rows(),
+                     " spots with ", spots.cols());
+    }
+    detail::check_points(spots, detail::kAnyDimension, "spot");
+    return spots;
+  }
+
+  /// The slack keeps spots on the very edge inside, whatever the unit.
+  double reach() const { return thickness_ * (0.5 + 1e-7); }
+
+  Eigen::ArrayXd project(const Eigen::VectorXd& normal, double offset) const {
+    Eigen::ArrayXd height =
+        spots_.col(0).array() * normal[0] + spots_.col(1).array() * normal[1] - offset;
+    if (spots_.cols() == 3) {
+      height += spots_.col(2).array() * normal[2];
+    }
+    return height;
+  }
+
+  Eigen::ArrayXd heights(Index slice) const {
+    if (slice < 0 || slice >= std::ssize(planes_)) {
+      detail::reject("there is no slice ", slice, "; there are ", planes_.size());
+    }
+    return project(detail::at(planes_, slice).normal, detail::at(planes_, slice).offset);
+  }
+
+  Plane normalised(const Plane& plane) const {
+    if (plane.normal.size() != spots_.cols()) {
+      detail::reject("the normal of plane ", planes_.size(), " has ", plane.normal.size(),
+                     " entries, but the spots have ", spots_.cols(), " coordinates");
+    }
+    const double length = plane.normal.norm();
+    detail::check_positive(length, "the length of the normal of plane ", planes_.size());
+    detail::check_finite(plane.offset, "the offset of plane ", planes_.size());
+    return {plane.normal / length, plane.offset / length};
+  }
+
+  /// Even angles in 2-D. In 3-D the three axes, then a golden spiral over the hemisphere.
+  Eigen::VectorXd direction(Index which, Index count) const {
+    if (spots_.cols() == 2) {
+      const double angle =
+          std::numbers::pi * static_cast<double>(which) / static_cast<double>(count);
+      return Eigen::VectorXd{{std::cos(angle), std::sin(angle)}};
+    }
+    if (which < 3) {
+      return Eigen::VectorXd::Unit(3, which);
+    }
+    const double z = (static_cast<double>(which - 3) + 0.5) / static_cast<double>(count - 3);
+    const double angle = 2 * std::numbers::pi * std::numbers::phi * static_cast<double>(which);
+    const double radius = std::sqrt(1 - z * z);
+    return Eigen::VectorXd{{radius * std::cos(angle), radius * std::sin(angle), z}};
+  }
+
+  void spread_planes(Index count) {
+    // Offsets closer than the thickness would mostly repeat each other.
+    const double balanced = std::pow(static_cast<double>(count), spots_.cols() == 2 ? 0.49 : 0.4);
+    const double extent = (spots_.colwise().maxCoeff() - spots_.colwise().minCoeff()).maxCoeff();
+    const auto offsets = static_cast<Index>(std::min(balanced, extent / thickness_ + 1.5));
+    const Index directions = count / offsets;
+    for (Index which = 0; which < directions; ++which) {
+      const Eigen::VectorXd normal = direction(which, directions);
+      const Eigen::ArrayXd height = project(normal, 0);
+      const double low = height.minCoeff() - thickness_ / 2;
+      const double step = (height.maxCoeff() + thickness_ / 2 - low) / static_cast<double>(offsets);
+      for (Index i = 0; i < offsets; ++i) {
+        planes_.push_back({normal, low + (static_cast<double>(i) + 0.5) * step});
+      }
+    }
+  }
+
+  Eigen::MatrixXd spots_;
+  double thickness_;
+  bool fragments_;
+  std::uint64_t seed_;
+  std::vector<Plane> planes_;
+};
+
+}  // namespace mfed

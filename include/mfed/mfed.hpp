@@ -1,0 +1,10 @@
+/// @file
+/// The models and the design engine. It needs Eigen alone.
+#pragma once
+
+#include "mfed/design/engine.hpp"
+#include "mfed/design/slice_engine.hpp"
+#include "mfed/models/gaussian_process.hpp"
+#include "mfed/models/kernel_algebra.hpp"
+#include "mfed/models/linear.hpp"
+#include "mfed/models/stationary.hpp"
