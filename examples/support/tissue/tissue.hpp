@@ -1,0 +1,42 @@
+/// @file
+/// The spots of a tissue, and one value at each, from a Space Ranger folder or a table.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "mfed/core/eigen.hpp"
+
+namespace support {
+
+struct Tissue {
+  Eigen::MatrixXd spots{};          ///< A row for each spot, and two or three columns.
+  std::vector<std::string> axes{};  ///< The name of each coordinate.
+  bool image = false;               ///< The second coordinate grows downwards.
+
+  /// NaN where it is unknown, and empty if no value was asked for.
+  Eigen::VectorXd values{};
+  std::string value_name{};  ///< As the files spell it.
+  bool log_normalised = false;
+
+  std::vector<std::string> notes{};  ///< What was assumed or left out, as sentences.
+};
+
+struct TissueOptions {
+  std::string value{};  ///< A gene or a column, in any letter case.
+  /// Two or three columns of a table. If there are none, the usual names are looked for.
+  std::vector<std::string> coordinates{};
+  /// Whether to log-normalise counts: a folder's genes, and whole numbers in a table that has a
+  /// column `total_counts`.
+  bool normalise = true;
+};
+
+/// Reads a Space Ranger folder or a table.
+/// @throws mfed::InputError naming the file and the cause.
+Tissue read_tissue(const std::filesystem::path& path, const TissueOptions& options = {});
+
+/// log(1 + count M / total), where M is the median total. A NaN in either gives NaN.
+Eigen::VectorXd log_normalise(const Eigen::VectorXd& counts, const Eigen::VectorXd& totals);
+
+}  // namespace support
