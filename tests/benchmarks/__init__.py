@@ -1,0 +1,1 @@
+"""The benchmark of mfed beside its peers. Start it with run.sh."""

@@ -1,0 +1,93 @@
+"""The benchmark's results as Markdown."""
+
+import platform
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .harness import Figures, Remark, Workload
+
+
+@dataclass(frozen=True)
+class PeerResult:
+    name: str
+    seconds: float
+    difference: str | None = None
+    blas: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    workload: Workload
+    figures: Figures
+    rival: PeerResult
+    peers: list[PeerResult]
+    remarks: list[Remark]
+
+    @property
+    def agrees(self) -> bool:
+        return all(peer.difference is None for peer in self.peers)
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def memory(result: Result) -> str:
+    if "peak_bytes" not in result.figures:
+        return "unknown"
+    peak, limit = result.figures["peak_bytes"] / 1e6, result.workload.memory_limit_mb
+    return f"{peak:.0f} MB" + ("" if peak < limit else f", {verdict(False)} {limit:g} MB")
+
+
+def row(result: Result) -> list[str]:
+    ratio, target = result.rival.seconds / result.figures["seconds"], result.workload.target
+    return [
+        result.workload.title,
+        duration(result.figures["seconds"]),
+        f"{result.rival.name} {duration(result.rival.seconds)}",
+        f"{ratio:.2f}x",
+        f"{target:g}x, {verdict(ratio >= target)}",
+        memory(result),
+        "agree" if result.agrees else "**differ**",
+    ]
+
+
+def notes(result: Result) -> list[str]:
+    lines = [
+        remark.text + ("" if remark.met is None else f", {verdict(remark.met)}")
+        for remark in result.remarks
+    ]
+    for peer in result.peers:
+        if peer is not result.rival:
+            lines.append(f"{peer.name} takes {duration(peer.seconds)}")
+        if peer.difference:
+            lines.append(f"**{peer.name} disagrees:** {peer.difference}")
+    return [f"- `{result.name}`: {'; '.join(lines)}."] if lines else []
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return model[1] if model else platform.machine()
+
+
+def markdown(results: list[Result], threads: int, seed: int, repeats: int) -> str:
+    header = ["Work", "mfed", "Fastest peer", "Ratio", "Target", "Peak memory", "Answers"]
+    rows = [header, ["---"] * len(header), *map(row, results)]
+    blas = sorted({name for result in results for peer in result.peers for name in peer.blas})
+    return "\n".join(
+        [
+            f"{processor()}, {threads} thread{'s' * (threads > 1)}, seed {seed}, "
+            f"best of {repeats}. The peers' BLAS: {', '.join(blas) or 'unknown'}.",
+            "",
+            *(f"| {' | '.join(cells)} |" for cells in rows),
+            "",
+            *(line for result in results for line in notes(result)),
+        ]
+    )
