@@ -10,13 +10,19 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
+#include <cstdint>
+#include <functional>
 #include <limits>
 #include <numbers>
+#include <span>
 
 #include "mfed/core/cholesky.hpp"
 #include "mfed/core/eigen.hpp"
 
 namespace mfed::detail {
+
+/// The posterior covariance of the given rows of a fixed table of designs.
+using SubsetCovariance = std::function<Eigen::MatrixXd(std::span<const std::int32_t>)>;
 
 /// `noise` is the tempered variance, s2 / zeta.
 inline double gaussian_gain(double variance, double noise) {

@@ -2,6 +2,7 @@
 /// The one order in which experiments are preferred. Every search uses it, so all agree on ties.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <compare>
 #include <cstdint>
@@ -28,33 +29,36 @@ inline double coarsened(double value) {
   return std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) + kDropped / 3) & ~kDropped);
 }
 
+/// The greater is preferred. Dividing a negative gain by its cost would favour the dear, so
+/// experiments that gain nothing come last, the cheapest first.
+inline double key_of(const Choice& choice, Merit merit) {
+  if (choice.gain <= 0) {
+    return -choice.cost;
+  }
+  return coarsened(merit == Merit::rate ? choice.gain / choice.cost : choice.gain);
+}
+
 /// The greater is preferred. Ties go to the lowest index, then to the first instrument.
 class Rank {
  public:
   Rank(const Choice& choice, Merit merit)
-      : negated_index_(-choice.index), negated_instrument_(-choice.instrument) {
-    if (choice.gain <= 0) {
-      // Dividing a negative gain by its cost would favour the dear; prefer the cheap.
-      first_ = -choice.cost;
-      second_ = choice.gain;
-    } else if (merit == Merit::rate) {
-      first_ = coarsened(choice.gain / choice.cost);
-    } else {
-      first_ = coarsened(choice.gain);
-      second_ = -choice.cost;
-    }
-  }
+      : key_(key_of(choice, merit)),
+        loss_(std::min(choice.gain, 0.0)),
+        negated_index_(-choice.index),
+        negated_instrument_(-choice.instrument) {}
+
+  /// The best that a candidate with this key can rank.
+  Rank(double key, Index index) : key_(key), negated_index_(-index) {}
 
   Index index() const { return -negated_index_; }
-  Index instrument() const { return -negated_instrument_; }
 
   friend std::partial_ordering operator<=>(const Rank&, const Rank&) = default;
 
  private:
-  double first_ = 0;
-  double second_ = 0;
+  double key_;
+  double loss_ = 0;
   Index negated_index_;
-  Index negated_instrument_;
+  Index negated_instrument_ = 0;
 };
 
 /// The best of the choices shown to it.

@@ -16,14 +16,13 @@ namespace mfed {
 namespace detail {
 
 template <Model M>
-DenseSearch<M> make_search(const M& model, Offers offers, const Options& options,
-                           bool /*many_picks*/) {
+DenseSearch<M> make_search(const M& model, Offers offers, const Options& options, Index /*picks*/) {
   return {model, std::move(offers), options};
 }
 
 template <GaussianModel M>
-LazySearch<M> make_search(const M& model, Offers offers, const Options& options, bool many_picks) {
-  return {model, std::move(offers), options, many_picks};
+LazySearch<M> make_search(const M& model, Offers offers, const Options& options, Index picks) {
+  return {model, std::move(offers), options, picks};
 }
 
 }  // namespace detail
@@ -51,7 +50,7 @@ template <class M>
 Suggestion suggest(const M& model, const Points& candidates, const Instruments& instruments,
                    const Options& options = {}) {
   if constexpr (detail::require_model<M>()) {
-    auto search = detail::make_search(model, {candidates, instruments, options}, options, false);
+    auto search = detail::make_search(model, {candidates, instruments, options}, options, 1);
     return {detail::best_or_throw(search, options), search.notes()};
   } else {
     return {};
@@ -68,7 +67,7 @@ Plan plan(const M& model, const Points& candidates, const Instruments& instrumen
     return detail::greedy_plan(
         [&] {
           return detail::make_search(model, {candidates, instruments, options}, options,
-                                     options.count != 1);
+                                     options.count.value_or(kMaxPicks));
         },
         options);
   } else {
@@ -85,7 +84,7 @@ Log<Outcome<M>> run(M& model, const Points& candidates, const Instruments& instr
   if constexpr (detail::require_model<M>()) {
     detail::Offers offers(candidates, instruments, options);
     return detail::greedy_run<Outcome<M>, PlannableModel<M>>(
-        [&] { return detail::make_search(std::as_const(model), offers, options, false); },
+        [&] { return detail::make_search(std::as_const(model), offers, options, 1); },
         [&](const Pick& pick) -> Outcome<M> {
           Outcome<M> outcome = measure(pick);
           model.observe(pick.design, outcome, pick.fidelity);

@@ -4,7 +4,7 @@
 /// It keeps an upper bound on each candidate's variance, which all instruments share. A candidate
 /// is conditioned only until its bound shows that it cannot beat the best so far (pruning).
 /// Variances only shrink, so after a pick the old bounds still hold, and only the candidates on top
-/// of a heap need another look (lazy rescoring).
+/// of a queue need another look (lazy rescoring).
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,7 @@
 #include "mfed/design/headroom.hpp"
 #include "mfed/design/lookahead.hpp"
 #include "mfed/design/offers.hpp"
+#include "mfed/design/tournament.hpp"
 
 namespace mfed::detail {
 
@@ -28,13 +30,14 @@ class LazySearch {
  public:
   using pick_type = Pick;
 
-  /// `many_picks` makes it tighten bounds further than one pick needs, which later picks repay.
-  LazySearch(const M& model, Offers offers, const Options& options, bool many_picks)
+  /// The more `picks` may follow, the further it tightens bounds beyond what one pick needs.
+  LazySearch(const M& model, Offers offers, const Options& options, Index picks)
       : offers_(std::move(offers)),
         ahead_(model, offers_, options),
         notes_(offers_.dominance_notes()),
-        slack_(many_picks ? 0.8 : 1),
-        cheapest_(offers_.size() > 0 ? offers_.costs().minCoeff() : 0),
+        slack_(picks <= 1 ? 1 : (picks <= 20 ? 0.8 : 0.5)),
+        cheapest_(offers_.size() > 0 ? offers_.costs().minCoeff() : kUnknown),
+        dearest_(offers_.size() > 0 ? offers_.costs().maxCoeff() : 0),
         variance_(Eigen::VectorXd::Constant(offers_.size(), kUnknown)),
         exact_at_(static_cast<std::size_t>(offers_.size()), -1) {
     for (const Fidelity& fidelity : offers_.fidelities()) {
@@ -44,9 +47,9 @@ class LazySearch {
 
   std::optional<Pick> best(Merit merit, double max_cost) {
     Best best(merit);
-    if (max_cost >= cheapest_) {
+    if (offers_.size() > 0 && max_cost >= cheapest_) {
       if (std::exchange(scanned_, true)) {
-        search_heap(best, max_cost);
+        search_queue(best, max_cost);
       } else {
         scan(best, max_cost);
       }
@@ -166,50 +169,61 @@ class LazySearch {
     rescore(batch, best, max_cost);
   }
 
-  /// The heap holds an upper bound on the rank of each candidate that may still have an offer.
-  std::vector<Rank>& heap_for(Merit merit, double max_cost) {
-    auto& heap = heaps_[static_cast<std::size_t>(merit)];
-    if (!heap) {
-      heap.emplace().reserve(static_cast<std::size_t>(offers_.size()));
-      for (Index index = 0; index < offers_.size(); ++index) {
-        if (const auto choice = offer(index, merit, max_cost)) {
-          heap->emplace_back(*choice, merit);
-        }
-      }
-      std::make_heap(heap->begin(), heap->end());
-    }
-    return *heap;
+  /// The key of a candidate's best open experiment, by its present bound.
+  double key(Index index, Merit merit, double max_cost) const {
+    double best = Tournament::kAbsent;
+    offers_.for_each(index, max_cost, [&](Index k, double cost) {
+      best = std::max(best, key_of({index, k, gain(index, k), cost}, merit));
+    });
+    return best;
   }
 
-  void search_heap(Best& best, double max_cost) {
-    std::vector<Rank>& heap = heap_for(best.merit(), max_cost);
-    const auto push = [&](Index index) {
-      if (const auto choice = offer(index, best.merit(), max_cost)) {
-        heap.emplace_back(*choice, best.merit());
-        std::push_heap(heap.begin(), heap.end());
+  std::optional<Tournament>& queue(Merit merit) { return queues_[static_cast<std::size_t>(merit)]; }
+
+  void requeue(std::span<const Index> indices, Merit merit, double max_cost) {
+    if (queue(merit)) {
+      for (const Index index : indices) {
+        queue(merit)->set(index, key(index, merit, max_cost));
       }
-    };
-    const auto promising = [&] { return !heap.empty() && best.would_take(heap.front()); };
+    }
+  }
+
+  void search_queue(Best& best, double max_cost) {
+    const Merit merit = best.merit();
+    if (!queue(merit)) {
+      queue(merit).emplace(Eigen::VectorXd::NullaryExpr(
+          offers_.size(), [&](Index index) { return key(index, merit, max_cost); }));
+    }
+    Tournament& waiting = *queue(merit);
     std::vector<Index> popped;
     std::vector<Index> batch;
-    for (Index size = kFirstBatch; promising(); size = std::min(2 * size, kLargestBatch)) {
+    bool promising = true;
+    for (Index size = kFirstBatch; promising; size = std::min(size + size / 2, kLargestBatch)) {
       batch.clear();
-      while (std::ssize(batch) < size && promising()) {
-        std::pop_heap(heap.begin(), heap.end());
-        const Rank rank = heap.back();
-        heap.pop_back();
-        const auto choice = offer(rank.index(), best.merit(), max_cost);
-        if (!choice || Rank(*choice, best.merit()) < rank) {
-          push(rank.index());  // Its bound or its offers have changed since it went in.
-        } else if (popped.push_back(rank.index()); is_exact(rank.index())) {
-          best.consider(*choice);
+      while (std::ssize(batch) < size) {
+        const Index index = waiting.top();
+        const double top = waiting.top_key();
+        promising = top != Tournament::kAbsent && best.would_take(Rank(top, index));
+        if (!promising) {
+          break;
+        }
+        // Its best experiment may have gone out of reach of the budget.
+        const double now = max_cost < dearest_ ? key(index, merit, max_cost) : top;
+        waiting.set(index, now < top ? now : Tournament::kAbsent);
+        if (now < top) {
+          continue;
+        }
+        popped.push_back(index);
+        if (is_exact(index)) {
+          best.consider(offer(index, merit, max_cost));
         } else {
-          batch.push_back(rank.index());
+          batch.push_back(index);
         }
       }
       rescore(batch, best, max_cost);
     }
-    std::ranges::for_each(popped, push);
+    requeue(popped, Merit::rate, max_cost);
+    requeue(popped, Merit::gain, max_cost);
   }
 
   Offers offers_;
@@ -217,12 +231,13 @@ class LazySearch {
   std::vector<std::string> notes_;
   double slack_;
   double cheapest_;
+  double dearest_;
   std::vector<double> noise_;           // Tempered, for each instrument.
   Eigen::VectorXd variance_;            // An upper bound for each candidate.
   std::vector<std::int32_t> exact_at_;  // The number of picks at which that bound was exact.
   std::int32_t picks_ = 0;
   bool scanned_ = false;
-  std::array<std::optional<std::vector<Rank>>, 2> heaps_;  // By rate and by gain.
+  std::array<std::optional<Tournament>, 2> queues_;  // By rate and by gain; bounds on each key.
 };
 
 }  // namespace mfed::detail

@@ -47,7 +47,7 @@ Scores score(const M& model, const Slices& slices, const Technologies& technolog
              const Options& options = {}) {
   const detail::SliceOffers offers(slices, technologies, options);
   detail::SliceOffers after_pending = offers;
-  const detail::SliceSearch<M> search(model, offers, detail::cut_pending(after_pending, options));
+  detail::SliceSearch<M> search(model, offers, detail::cut_pending(after_pending, options));
   Scores scores{.gain = search.gains()};
   scores.cost = Eigen::MatrixXd::NullaryExpr(offers.size(), offers.instruments(),
                                              [&](Index i, Index k) { return offers.cost(i, k); });

@@ -50,6 +50,7 @@ class SliceSearch {
       }
     }
     std::sort(order.rbegin(), order.rend());
+    prepare();
     Best best(merit);
     auto next = order.begin();
     for (Index size = 2; next != order.end() && best.would_take(*next);) {
@@ -94,7 +95,8 @@ class SliceSearch {
   static std::vector<std::string> notes() { return {}; }
 
   /// The exact gain of every section on every technology.
-  Eigen::MatrixXd gains() const {
+  Eigen::MatrixXd gains() {
+    prepare();
     Eigen::MatrixXd gains(offers_.size(), offers_.instruments());
     parallel_for(offers_.size(), [&](Index index) {
       const Eigen::MatrixXd joint = covariance(index);
@@ -116,8 +118,18 @@ class SliceSearch {
   }
 
   void assume(const SlicePick& pick) {
+    subsets_ = nullptr;
     for (const Index spot : pick.spots) {
       ahead_.assume(offers_.slices().spots().row(spot), pick.fidelity);
+    }
+  }
+
+  /// Sections share most of their spots, so a model may do its work on each spot just once.
+  void prepare() {
+    if constexpr (requires { subset_covariance(ahead_.model(), offers_.slices().spots()); }) {
+      if (!subsets_) {
+        subsets_ = subset_covariance(ahead_.model(), offers_.slices().spots());
+      }
     }
   }
 
@@ -125,7 +137,8 @@ class SliceSearch {
   Eigen::MatrixXd covariance(Index index) const {
     const auto count = static_cast<std::size_t>(offers_.observed(index, by_fidelity_.front()));
     const auto spots = std::span(offers_.section(index).spots).first(count);
-    return ahead_.model().covariance(gather(offers_.slices().spots(), spots));
+    return subsets_ ? subsets_(spots)
+                    : ahead_.model().covariance(gather(offers_.slices().spots(), spots));
   }
 
   Eigen::VectorXd prefix_gains(const Eigen::MatrixXd& joint, Index index, Index instrument) const {
@@ -161,6 +174,7 @@ class SliceSearch {
 
   SliceOffers offers_;
   Lookahead<M> ahead_;
+  SubsetCovariance subsets_;
   std::vector<Index> by_fidelity_;  // The technologies, from the highest zeta down.
   std::vector<Score> scores_;       // For each section and technology.
   Index picks_ = 0;

@@ -73,6 +73,12 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
  private:
   friend detail::GaussianBase<GaussianProcess>;
 
+  /// For the search over slices, which finds it by argument-dependent lookup.
+  friend detail::SubsetCovariance subset_covariance(const GaussianProcess& model,
+                                                    const Points& designs) {
+    return model.posterior_.subsets(model.checked(designs));
+  }
+
   const Points& checked(const Points& designs) const {
     detail::check_points(designs, dimension(), "design");
     return designs;

@@ -9,7 +9,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -103,6 +105,11 @@ class KernelPosterior {
 
   /// See GaussianModel.
   Eigen::VectorXd variance_above(const Points& points, const Eigen::VectorXd& floor) const {
+    // With few observations an exact answer costs little more, and is a better bound to keep.
+    constexpr Index kFew = 320;
+    if (size() <= kFew) {
+      return predict(points).variance;
+    }
     constexpr Index kBlock = 256;
     Eigen::VectorXd result(points.rows());
     parallel_blocks(points.rows(), kBlock, [&](Index first, Index count) {
@@ -112,13 +119,23 @@ class KernelPosterior {
   }
 
   Eigen::MatrixXd covariance(const Points& points) const {
-    const Tiles w = whiten(points);
-    Eigen::MatrixXd result = covariance(points, w, points, w, /*lower_only=*/true);
-    for (Index j = 0; j < result.cols(); ++j) {
-      result(j, j) = std::max(result(j, j), 0.0);
-      result.row(j).tail(result.cols() - j - 1) = result.col(j).tail(result.rows() - j - 1);
+    return symmetric_covariance(points, whiten(points));
+  }
+
+  /// Solves for all of `points` once, so that the covariance of any subset needs no solve. Returns
+  /// nothing if that would take more than 64 MB. The result refers to this posterior.
+  SubsetCovariance subsets(const Points& points) const {
+    if (size() * points.rows() > Index{8} << 20) {
+      return {};
     }
-    return result;
+    Eigen::MatrixXd solved(size(), points.rows());
+    parallel_blocks(points.rows(), Cholesky::kGroup * kLanes, [&](Index first, Index count) {
+      whiten(points.middleRows(first, count)).to_columns(solved.middleCols(first, count));
+    });
+    return [this, all = Eigen::MatrixXd(points),
+            solved = std::move(solved)](std::span<const std::int32_t> rows) -> Eigen::MatrixXd {
+      return symmetric_covariance(gather(all, rows), Tiles::from_columns(solved, rows));
+    };
   }
 
   Eigen::MatrixXd covariance(const Points& a, const Points& b) const {
@@ -207,6 +224,15 @@ class KernelPosterior {
     }
   }
 
+  Eigen::MatrixXd symmetric_covariance(const Points& points, const Tiles& w) const {
+    Eigen::MatrixXd result = covariance(points, w, points, w, /*lower_only=*/true);
+    for (Index j = 0; j < result.cols(); ++j) {
+      result(j, j) = std::max(result(j, j), 0.0);
+      result.row(j).tail(result.cols() - j - 1) = result.col(j).tail(result.rows() - j - 1);
+    }
+    return result;
+  }
+
   Eigen::MatrixXd covariance(const Points& a, const Tiles& wa, const Points& b, const Tiles& wb,
                              bool lower_only) const {
     Eigen::MatrixXd result(a.rows(), b.rows());
@@ -221,7 +247,7 @@ class KernelPosterior {
         subtract_products(wb.tile(other), wa.tile(tile), size(), &block(0, other * kLanes));
       }
       const Index lanes = std::min(kLanes, a.rows() - tile * kLanes);
-      if (!block.topLeftCorner(lanes, columns).allFinite()) {
+      if (!std::isfinite(block.leftCols(columns).sum())) {
         throw NumericalError("a posterior covariance is not finite; the kernel must be");
       }
       result.block(tile * kLanes, 0, lanes, columns) = block.topLeftCorner(lanes, columns);
