@@ -5,13 +5,14 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import workloads
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Answers = Mapping[str, Array]
 Figures = Mapping[str, float]
 

@@ -5,6 +5,7 @@ log-determinant for every slice and fidelity, with slices of one size in one bat
 """
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from scipy.spatial.distance import cdist
 from ..design_problem import settle_tie
 from ..harness import Answers, Array, Figures, Folder, Remark, Setup, Workload
 
-Indices = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.intp]
 
 SPOTS = 3355
 LINES = 3000
