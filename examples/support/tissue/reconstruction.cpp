@@ -143,7 +143,8 @@ Reconstruction reconstruct(const Tissue& tissue, const TissueModel& prior,
   model.observe(mfed::detail::gather(tissue.spots, seen), values, fidelities);
   const mfed::Prediction prediction = model.predict(tissue.spots);
   Reconstruction result{.mean = prediction.mean.array() + centre,
-                        .sd = prediction.variance.cwiseSqrt()};
+                        .sd = prediction.variance.cwiseSqrt(),
+                        .jitter = model.jitter()};
   if (reveals) {
     result.revealed = std::ssize(seen);
     result.error = standardised_error(tissue.values, result.mean);

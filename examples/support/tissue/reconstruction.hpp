@@ -35,6 +35,8 @@ struct Reconstruction {
   /// The root-mean-square error over the spots with a value, in standard deviations of the values.
   /// There is none if nothing was revealed or the values are constant.
   std::optional<double> error{};
+
+  double jitter = 0;  ///< See mfed::GaussianProcess::jitter.
 };
 
 /// Conditions `prior` on the values that `picks` reveal, centred on their own mean. A spot that is

@@ -33,6 +33,7 @@ Tissue tissue_of_folder(const std::filesystem::path& folder, const TissueOptions
     const Spot& spot = mfed::detail::at(section.spots, i);
     tissue.spots(i, 0) = spot.x;
     tissue.spots(i, 1) = spot.y;
+    tissue.barcodes.push_back(spot.barcode);
     counts[i] = spot.count.value_or(kUnknownValue);
     totals[i] = spot.total.value_or(kUnknownValue);
   }
@@ -108,6 +109,10 @@ Tissue tissue_of_table(const std::filesystem::path& path, const TissueOptions& o
     std::ranges::copy(numbers, tissue.spots.col(std::ssize(tissue.axes)).data());
     tissue.axes.push_back(table.names()[column]);
     listed += (listed.empty() ? "" : ", ") + in_quotes(tissue.axes.back());
+  }
+  const auto barcode = table.find_column("barcode");
+  for (std::size_t row = 0; barcode && row < table.rows(); ++row) {
+    tissue.barcodes.push_back(table.text(row, *barcode));
   }
   const std::string second = fold_name(tissue.axes[1]);
   tissue.image = second.starts_with("pxlrow") || second == "imagerow";

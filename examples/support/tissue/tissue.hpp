@@ -11,9 +11,10 @@
 namespace support {
 
 struct Tissue {
-  Eigen::MatrixXd spots{};          ///< A row for each spot, and two or three columns.
-  std::vector<std::string> axes{};  ///< The name of each coordinate.
-  bool image = false;               ///< The second coordinate grows downwards.
+  Eigen::MatrixXd spots{};              ///< A row for each spot, and two or three columns.
+  std::vector<std::string> axes{};      ///< The name of each coordinate.
+  bool image = false;                   ///< The second coordinate grows downwards.
+  std::vector<std::string> barcodes{};  ///< One for each spot, if the files have them.
 
   /// NaN where it is unknown, and empty if no value was asked for.
   Eigen::VectorXd values{};

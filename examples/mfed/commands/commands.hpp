@@ -1,0 +1,51 @@
+/// @file
+/// The commands. Each throws mfed::InputError for bad input, before it prints any result.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mfed/output/output.hpp"
+
+namespace cli {
+
+/// When a plan ends.
+struct Limits {
+  std::optional<std::int64_t> count{};
+  std::optional<double> budget{};
+
+  /// These limits, or a count if there are none.
+  [[nodiscard]] Limits or_count(std::int64_t usual) const {
+    return count || budget ? *this : Limits{.count = usual};
+  }
+};
+
+struct SlicesArguments {
+  std::filesystem::path data{};
+  std::string value{};
+  std::vector<std::string> coordinates{};
+  bool raw = false;
+  Limits limits{};
+  std::vector<std::string> technologies{};  ///< Each `name:zeta` or `name:zeta:per-cut:per-spot`.
+  double cost_per_cut = 50;
+  double cost_per_spot = 1;
+  std::string kernel = "squared_exponential";
+  std::optional<double> lengthscale{};
+  std::optional<double> noise_variance{};
+  std::optional<double> thickness{};
+  std::int64_t candidates = 3000;
+  bool fragments = false;
+  std::int64_t seed = 0;
+};
+
+void init_command(const std::filesystem::path& folder, const Output& output);
+void suggest_command(const std::filesystem::path& study, const Limits& limits,
+                     const Output& output);
+void score_command(const std::filesystem::path& study, const Output& output);
+void predict_command(const std::filesystem::path& study, const Output& output);
+void slices_command(const SlicesArguments& arguments, const Output& output);
+
+}  // namespace cli

@@ -1,0 +1,93 @@
+/// @file
+/// `mfed init`: a starter study, on generated data.
+#include <array>
+#include <cmath>
+#include <ostream>
+#include <utility>
+
+#include "mfed/commands/commands.hpp"
+#include "mfed/core/random.hpp"
+#include "mfed/io/atomic_write.hpp"
+#include "support/write/format.hpp"
+#include "support/write/result_table.hpp"
+
+namespace cli {
+namespace {
+
+constexpr const char* kStarterStudy = R"({
+  "version": 1,
+  "inputs": ["temperature", "pressure"],
+  "output": "yield",
+  "candidates": "candidates.csv",
+  "observations": "observations.csv",
+  "fidelities": [
+    {"name": "quick", "zeta": 0.1, "cost": 1},
+    {"name": "exact", "zeta": 1, "cost": "exact_minutes"}
+  ],
+  "model": {
+    "type": "gp",
+    "kernel": "matern52",
+    "lengthscale": [30, 2],
+    "variance": 100,
+    "noise_variance": 1,
+    "mean": 60
+  }
+}
+)";
+
+/// A reaction that does best near 65 degrees and 3.5 bar.
+double starter_yield(double temperature, double pressure) {
+  const double distance = std::hypot((temperature - 65) / 30, (pressure - 3.5) / 2);
+  return 48 + 30 * std::exp(-distance * distance);
+}
+
+std::string starter_candidates() {
+  support::ResultTable table{"temperature", "pressure", "exact_minutes"};
+  for (int temperature = 20; temperature <= 100; temperature += 4) {
+    for (int quarters = 4; quarters <= 20; ++quarters) {
+      table.add_row({std::int64_t{temperature}, quarters / 4.0, (240 + temperature / 2) / 100.0});
+    }
+  }
+  return csv_text(table);
+}
+
+std::string starter_observations() {
+  constexpr std::array<std::pair<double, double>, 6> kSites{
+      {{32, 1.75}, {40, 4.25}, {60, 3}, {64, 1.5}, {84, 4.25}, {88, 2.25}}};
+  support::ResultTable table{"temperature", "pressure", "fidelity", "yield"};
+  mfed::Rng rng(1);
+  for (const auto& [temperature, pressure] : kSites) {
+    const bool exact = table.rows() % 3 == 2;
+    const double yield =
+        rng.normal(starter_yield(temperature, pressure), exact ? 1 : std::sqrt(10));
+    table.add_row({temperature, pressure, exact ? "exact" : "quick", std::round(yield * 10) / 10});
+  }
+  return csv_text(table);
+}
+
+}  // namespace
+
+void init_command(const std::filesystem::path& folder, const Output& output) {
+  const std::array<std::pair<std::filesystem::path, std::string>, 3> files{
+      {{folder / "candidates.csv", starter_candidates()},
+       {folder / "observations.csv", starter_observations()},
+       {folder / "study.json", kStarterStudy}}};
+  std::error_code error;
+  for (const auto& [path, text] : files) {
+    if (std::filesystem::exists(std::filesystem::symlink_status(path, error))) {
+      mfed::detail::reject(path.string(), " already exists, and init never overwrites");
+    }
+  }
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    mfed::detail::reject("cannot make the folder \"", folder.string(), "\": ", error.message());
+  }
+  for (const auto& [path, text] : files) {
+    mfed::detail::atomic_write(path, text);
+  }
+  *output.messages << "Wrote a starter study with generated data. Try:\n  mfed suggest "
+                   << support::printable(files.back().first.string())
+                   << " --budget 20 --report report.html\n";
+}
+
+}  // namespace cli

@@ -1,0 +1,170 @@
+/// @file
+/// Lists picks, scores and predictions.
+#include "mfed/output/listing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ostream>
+
+namespace cli {
+namespace {
+
+using support::ResultCell;
+using support::ResultTable;
+
+std::vector<std::string> experiment_columns(bool estimated) {
+  std::vector<std::string> columns{"fidelity", "gain", "cost", "rate"};
+  if (estimated) {
+    columns.emplace_back("standard_error");
+  }
+  return columns;
+}
+
+/// Fills the cells under experiment_columns().
+void fill_experiment(std::span<ResultCell> cells, const std::string& instrument,
+                     std::initializer_list<double> numbers) {
+  cells[0] = instrument;
+  std::copy_n(numbers.begin(), cells.size() - 1, cells.begin() + 1);
+}
+
+}  // namespace
+
+ResultTable Listing::table(Index first, Index count) const {
+  const Candidates& candidates = problem->candidates;
+  std::vector<std::string> names{"index"};
+  if (candidates.id_column) {
+    names.push_back(*candidates.id_column);
+  }
+  const Index first_input = std::ssize(names);
+  names.insert(names.end(), problem->study.inputs.begin(), problem->study.inputs.end());
+  const std::size_t described = names.size();
+  names.insert(names.end(), columns.begin(), columns.end());
+  ResultTable result(names);
+  for (std::size_t column = 0; column < described; ++column) {
+    result.set_digits(column, 0);
+  }
+  std::vector<ResultCell> cells(names.size());
+  for (Index row = first; row < std::min(rows, first + count); ++row) {
+    const Index candidate = fill(row, std::span(cells).subspan(described));
+    cells[0] = std::int64_t{candidate};
+    if (candidates.id_column) {
+      cells[1] = at(candidates.ids, candidate);
+    }
+    for (Index input = 0; input < candidates.designs.cols(); ++input) {
+      at(cells, first_input + input) = candidates.designs(candidate, input);
+    }
+    result.add_row(cells);
+  }
+  return result;
+}
+
+void Listing::write(const Output& output) const {
+  if (output.format == Format::table) {
+    output.table(table(0, rows));  // Alignment depends on every row.
+    return;
+  }
+  constexpr Index kBatch = 4096;
+  const std::string header = csv_text(table(0, 0));
+  *output.results << header;
+  for (Index first = 0; first < rows && output.results->good(); first += kBatch) {
+    *output.results << std::string_view(csv_text(table(first, kBatch))).substr(header.size());
+  }
+}
+
+void Listing::write(JsonWriter& json, std::string_view name, bool with_inputs) const {
+  const Candidates& candidates = problem->candidates;
+  std::vector<ResultCell> cells(columns.size());
+  json.open_list(name);
+  for (Index row = 0; row < rows; ++row) {
+    const Index candidate = fill(row, cells);
+    json.open_entry().field("index", candidate);
+    if (candidates.id_column) {
+      json.field("id", at(candidates.ids, candidate));
+    }
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      if (const auto* text = std::get_if<std::string>(&cells[column])) {
+        json.field(columns[column], *text);
+      } else {
+        json.field(columns[column], std::get<double>(cells[column]));
+      }
+    }
+    if (with_inputs) {
+      json.open_object("inputs");
+      for (Index input = 0; input < candidates.designs.cols(); ++input) {
+        json.field(at(problem->study.inputs, input), candidates.designs(candidate, input));
+      }
+      json.close();
+    }
+    json.close();
+  }
+  json.close();
+}
+
+void Listing::print(const Output& output, std::string_view name, const Notes& notes) const {
+  if (output.format == Format::json) {
+    JsonWriter json(*output.results);
+    write(json, name, /*with_inputs=*/false);
+    json.field("notes", notes).close();
+  } else {
+    write(output);
+  }
+}
+
+Listing list_picks(const Problem& problem, const mfed::Plan& plan) {
+  const bool estimated =
+      std::ranges::any_of(plan.picks, [](const auto& pick) { return pick.standard_error > 0; });
+  return {&problem, experiment_columns(estimated), std::ssize(plan.picks),
+          [&](Index row, std::span<ResultCell> cells) {
+            const mfed::Pick& pick = at(plan.picks, row);
+            fill_experiment(cells, at(problem.instruments, pick.fidelity.instrument).name,
+                            {pick.gain, pick.cost, pick.rate, pick.standard_error});
+            return pick.index;
+          }};
+}
+
+Listing list_scores(const Problem& problem, const mfed::Scores& scores) {
+  const bool estimated = scores.standard_error.size() > 0;
+  return {&problem, experiment_columns(estimated), scores.gain.size(),
+          [&problem, &scores, estimated](Index row, std::span<ResultCell> cells) {
+            const Index i = row / scores.gain.cols();
+            const Index k = row % scores.gain.cols();
+            fill_experiment(cells, at(problem.instruments, k).name,
+                            {scores.gain(i, k), scores.cost(i, k), scores.rate(i, k),
+                             estimated ? scores.standard_error(i, k) : 0});
+            return i;
+          }};
+}
+
+Listing list_predictions(const Problem& problem, const mfed::Prediction& prediction) {
+  return {&problem,
+          {"mean", "sd"},
+          prediction.mean.size(),
+          [&](Index row, std::span<ResultCell> cells) {
+            cells[0] = prediction.mean[row];
+            cells[1] = std::sqrt(prediction.variance[row]);
+            return row;
+          }};
+}
+
+ResultTable as_observations(const Problem& problem, const mfed::Plan& plan) {
+  const ObservationColumns& columns = problem.observations.columns;
+  ResultTable table(columns.names);
+  std::vector<ResultCell> cells(columns.names.size());
+  for (const mfed::Pick& pick : plan.picks) {
+    if (columns.id) {
+      cells[*columns.id] = at(problem.candidates.ids, pick.index);
+    }
+    if (columns.fidelity) {
+      cells[*columns.fidelity] = at(problem.instruments, pick.fidelity.instrument).name;
+    }
+    for (Index input = 0; input < pick.design.size(); ++input) {
+      if (const auto column = at(columns.inputs, input)) {
+        cells[*column] = pick.design[input];
+      }
+    }
+    table.add_row(cells);
+  }
+  return table;
+}
+
+}  // namespace cli

@@ -1,0 +1,47 @@
+/// @file
+/// Results with a row for each experiment or candidate, described once for every format.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mfed/core/concepts.hpp"
+#include "mfed/design/results.hpp"
+#include "mfed/output/json_writer.hpp"
+#include "mfed/output/output.hpp"
+#include "mfed/study/problem.hpp"
+#include "support/write/result_table.hpp"
+
+namespace cli {
+
+/// Rows are made on demand, so a long listing is never held whole. It refers to what it lists.
+struct Listing {
+  const Problem* problem = nullptr;
+  std::vector<std::string> columns{};  ///< Those that follow a candidate's index, id and inputs.
+  Index rows = 0;
+  /// Sets a cell for each of `columns`, and returns the row's candidate.
+  std::function<Index(Index row, std::span<support::ResultCell> cells)> fill{};
+
+  /// At most `count` rows, from `first` on.
+  [[nodiscard]] support::ResultTable table(Index first, Index count) const;
+
+  /// As aligned text or as CSV.
+  void write(const Output& output) const;
+
+  /// As a list of objects.
+  void write(JsonWriter& json, std::string_view name, bool with_inputs) const;
+
+  /// As a command's whole result, in any format.
+  void print(const Output& output, std::string_view name, const Notes& notes) const;
+};
+
+Listing list_picks(const Problem& problem, const mfed::Plan& plan);
+Listing list_scores(const Problem& problem, const mfed::Scores& scores);
+Listing list_predictions(const Problem& problem, const mfed::Prediction& prediction);
+
+/// The picks as rows of the study's observations, with no result yet.
+support::ResultTable as_observations(const Problem& problem, const mfed::Plan& plan);
+
+}  // namespace cli

@@ -1,0 +1,50 @@
+/// @file
+/// What a plan adds up to and why it ended, for plans of experiments and of slices alike.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "mfed/design/results.hpp"
+#include "mfed/output/json_writer.hpp"
+#include "support/write/format.hpp"
+
+namespace cli {
+
+constexpr std::string_view stop_reason(mfed::Stop stop) {
+  switch (stop) {
+    case mfed::Stop::count:
+      return "it has reached its count";
+    case mfed::Stop::budget:
+      return "what is left of the budget buys nothing";
+    case mfed::Stop::exhausted:
+      return "nothing is left to offer";
+    case mfed::Stop::no_gain:
+      return "nothing within the budget would teach anything";
+    case mfed::Stop::callback:
+      break;
+  }
+  return "it was interrupted";
+}
+
+/// Two or three sentences, with `separator` between them.
+template <class P>
+std::string describe_totals(const mfed::BasicPlan<P>& plan, std::string_view separator) {
+  std::string text =
+      mfed::detail::concat("The plan gains ", support::format_number(plan.gain),
+                           " nats at a cost of ", support::format_number(plan.cost, 6), ".",
+                           separator, "It ends because ", stop_reason(plan.stop), ".");
+  if (plan.bound && !plan.picks.empty()) {
+    text += mfed::detail::concat(separator, "No plan within the same limits gains more than ",
+                                 support::format_number(*plan.bound), " nats.");
+  }
+  return text;
+}
+
+template <class P>
+void write_totals(JsonWriter& json, const mfed::BasicPlan<P>& plan) {
+  json.field("gain", plan.gain).field("cost", plan.cost).field("stop", mfed::to_string(plan.stop));
+  json.field("bound", plan.bound);
+}
+
+}  // namespace cli

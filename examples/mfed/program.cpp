@@ -1,0 +1,208 @@
+/// @file
+/// The command line, and the exit status.
+#include "mfed/program.hpp"
+
+#include <CLI/CLI.hpp>
+#include <new>
+#include <ostream>
+
+#include "mfed/commands/commands.hpp"
+#include "mfed/core/error.hpp"
+#include "mfed/study/study.hpp"
+#include "support/read/names.hpp"
+#include "support/read/number.hpp"
+#include "support/write/format.hpp"
+
+namespace cli {
+namespace {
+
+constexpr const char* kProgramVersion = "mfed 0.1.0";
+
+/// What the parser fills in.
+struct Arguments {
+  std::string path;
+  Limits limits;
+  SlicesArguments slices;
+  Output output;
+};
+
+/// The parser would read `010` as octal, and an empty value as no value.
+void add_whole(CLI::App& command, const std::string& name, const std::string& help,
+               const std::function<void(std::int64_t)>& store) {
+  const auto read = [name, store](const std::string& text) {
+    std::int64_t value = 0;
+    const char* const last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, value);
+    if (error != std::errc{} || end != last || value < 0) {
+      mfed::detail::reject(name, " is ", support::in_quotes(text),
+                           "; it must be a whole number from 0 to 2^63 - 1");
+    }
+    store(value);
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+template <class Target>
+void add_number(CLI::App& command, const std::string& name, Target& target,
+                const std::string& help) {
+  const auto read = [name, &target](const std::string& text) {
+    const auto value = support::read_c_number(text);
+    if (!value || *value < 0) {
+      mfed::detail::reject(name, " is ", support::in_quotes(text),
+                           "; it must be a finite number that is not negative");
+    }
+    target = *value;
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("X");
+}
+
+void add_limits(CLI::App& command, Limits& limits, const std::string& count_help) {
+  add_whole(command, "--count", count_help, [&](std::int64_t count) { limits.count = count; });
+  add_number(command, "--budget", limits.budget,
+             "What may still be spent, in the unit of the costs");
+}
+
+void add_output(CLI::App& command, Output& output) {
+  const auto set_format = [&output](const std::string& name) {
+    output.format = name == "json" ? Format::json : name == "csv" ? Format::csv : Format::table;
+  };
+  command.add_option_function<std::string>("--format", set_format, "Of the results [table]")
+      ->check(CLI::IsMember({"table", "csv", "json"}))
+      ->type_name("");
+  const auto set_report = [&output](const std::string& path) { output.report = path; };
+  command.add_option_function<std::string>("--report", set_report, "Also write a page with plots")
+      ->type_name("FILE.html");
+}
+
+CLI::App& add_study_command(CLI::App& app, Arguments& given, const std::string& name,
+                            const std::string& help) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("STUDY", given.path, "The study's JSON file")->required()->type_name("");
+  add_output(command, given.output);
+  return command;
+}
+
+void add_slices_command(CLI::App& app, Arguments& given) {
+  SlicesArguments& slices = given.slices;
+  CLI::App& command = *app.add_subcommand("slices", "Choose cross-sections of a tissue");
+  command.add_option("DATA", given.path, "A Space Ranger folder, or a table with a row per spot")
+      ->required()
+      ->type_name("");
+  command.add_option("--value", slices.value, "A gene or column to reconstruct from the cuts")
+      ->type_name("NAME");
+  command.add_option("--coordinates", slices.coordinates, "A table's columns [x,y,z or the like]")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B[,C]");
+  command.add_flag("--raw", slices.raw, "Do not log-normalise counts");
+  add_limits(command, slices.limits, "The most cuts [5, or no limit with --budget]");
+  command
+      .add_option("--technology", slices.technologies,
+                  "A way to read a slice; repeat for more [zeta 0.5, 0.6, ..., 1]")
+      ->allow_extra_args(false)
+      ->type_name("NAME:ZETA[:PER_CUT:PER_SPOT]");
+  add_number(command, "--cost-per-cut", slices.cost_per_cut,
+             "Unless a technology has its own [50]");
+  add_number(command, "--cost-per-spot", slices.cost_per_spot, "For each spot observed [1]");
+  command.add_option("--kernel", slices.kernel, "Of the model [squared_exponential]")
+      ->check(CLI::IsMember(kernel_names()))
+      ->type_name("");
+  add_number(command, "--lengthscale", slices.lengthscale, "In coordinate units [5 spot spacings]");
+  add_number(command, "--noise-variance", slices.noise_variance, "Where the signal's is 1 [0.2]");
+  add_number(command, "--thickness", slices.thickness, "In coordinate units [1 spot spacing]");
+  add_whole(command, "--candidates", "About how many slices to choose among [3000]",
+            [&](std::int64_t count) { slices.candidates = count; });
+  command.add_flag("--fragments", slices.fragments, "Keep each cut within one piece of the tissue");
+  add_whole(command, "--seed", "For subsampling and the random comparison [0]",
+            [&](std::int64_t seed) { slices.seed = seed; });
+  add_output(command, given.output);
+  command.footer("Example:\n  mfed slices outs --value Pcp2 --count 5 --report pcp2.html");
+  command.callback([&given] {
+    given.slices.data = given.path;
+    slices_command(given.slices, given.output);
+  });
+}
+
+void add_commands(CLI::App& app, Arguments& given) {
+  CLI::App& init = *app.add_subcommand("init", "Write a starter study that runs as it is");
+  init.add_option("DIR", given.path, "Where to put it; no file is overwritten")
+      ->required()
+      ->type_name("");
+  init.callback([&given] { init_command(given.path, given.output); });
+
+  CLI::App& suggest =
+      add_study_command(app, given, "suggest", "Choose the next experiment, or a plan of several");
+  add_limits(suggest, given.limits, "The most experiments [1, or no limit with --budget]");
+  suggest.footer(
+      "--format csv prints rows to paste into the observations. There, an empty result means\n"
+      "pending, and \"failed\" means never to offer that experiment again.");
+  suggest.callback([&given] { suggest_command(given.path, given.limits, given.output); });
+
+  add_study_command(app, given, "score", "Give the gain of every candidate at every fidelity")
+      .callback([&given] { score_command(given.path, given.output); });
+  add_study_command(app, given, "predict", "Give the latent mean and sd at every candidate")
+      .callback([&given] { predict_command(given.path, given.output); });
+  add_slices_command(app, given);
+}
+
+/// The parser would only say that a command is required.
+void check_command(CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands([](CLI::App*) { return true; })) {
+    names.push_back(command->get_name());
+  }
+  if (!word.starts_with('-') && std::ranges::find(names, word) == names.end()) {
+    mfed::detail::reject("unknown command ", support::in_quotes(word),
+                         support::name_hint(word, names));
+  }
+}
+
+int parse_and_run(const std::vector<std::string>& arguments, const Output& output) {
+  Arguments given{.path = {}, .limits = {}, .slices = {}, .output = output};
+  CLI::App app("Multi-fidelity experimental design: what to measure next, and on which instrument.",
+               "mfed");
+  app.set_version_flag("--version", kProgramVersion);
+  app.require_subcommand(1);
+  add_commands(app, given);
+  app.footer(
+      "Start with:\n  mfed init demo\n  mfed suggest demo/study.json --budget 20 --report "
+      "plan.html\n"
+      "Each command has its own --help. Exit status: 0 done, 2 bad input or usage, 1 anything "
+      "else.");
+  if (arguments.empty()) {
+    *output.messages << app.help();
+    return 2;
+  }
+  check_command(app, arguments.front());
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request, *output.results, *output.messages);
+  } catch (const CLI::ParseError& error) {
+    mfed::detail::reject(error.what(), "; see --help");
+  }
+  if (!output.results->flush()) {
+    throw mfed::Error("cannot write the results to standard output");
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run(const std::vector<std::string>& arguments, std::ostream& results, std::ostream& messages) {
+  const auto fail = [&](std::string_view why, int status) {
+    messages << "mfed: " << support::printable(why) << '\n';
+    return status;
+  };
+  try {
+    return parse_and_run(arguments, {.results = &results, .messages = &messages});
+  } catch (const mfed::InputError& error) {
+    return fail(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory", 1);
+  } catch (const std::exception& error) {
+    return fail(error.what(), 1);
+  }
+}
+
+}  // namespace cli

@@ -1,0 +1,15 @@
+/// @file
+/// The program `mfed`, as a function. See docs/command-line.md.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+/// Runs the arguments that follow the program's name. Returns the exit status: 0 if done, 2 for bad
+/// input or usage, and 1 for anything else.
+int run(const std::vector<std::string>& arguments, std::ostream& results, std::ostream& messages);
+
+}  // namespace cli

@@ -1,0 +1,39 @@
+/// @file
+/// What `mfed slices` found, as a table, in words and as a page.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/tissue/reconstruction.hpp"
+#include "support/write/report.hpp"
+
+namespace cli {
+
+struct SlicesResult {
+  support::Tissue tissue{};
+  mfed::Technologies technologies{};
+  std::string kernel{};
+  double lengthscale = 0;
+  double noise_variance = 0;
+  double thickness = 0;
+  mfed::SlicePlan plan{};
+  support::Reconstruction reconstruction{};  ///< Made only for a value or a report.
+  std::optional<support::RandomSlices> random{};
+  std::vector<std::string> notes{};
+
+  [[nodiscard]] const std::string& technology(const mfed::SlicePick& pick) const {
+    return mfed::detail::at(technologies, pick.fidelity.instrument).name;
+  }
+};
+
+/// A row for each cut.
+support::ResultTable cut_table(const SlicesResult& result);
+
+/// The error beside that of random slices, as a sentence. Empty if there is no error to give.
+std::string describe_error(const SlicesResult& result);
+
+support::Report slices_report(const SlicesResult& result);
+
+}  // namespace cli

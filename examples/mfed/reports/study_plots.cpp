@@ -1,0 +1,243 @@
+/// @file
+/// Draws the fit, the scores and the spend.
+#include "mfed/reports/study_plots.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <utility>
+
+namespace cli {
+namespace {
+
+using support::Plot;
+using Values = Plot::Values;
+
+constexpr double kPlotWidth = 500;
+
+Values values_of(const Eigen::VectorXd& vector) {
+  return {vector.begin(), vector.end()};
+}
+
+support::PointStyle look_of(const Problem& problem, Index instrument, const std::string& suffix) {
+  const auto k = static_cast<std::size_t>(instrument);
+  return {.label = problem.instruments[k].name + suffix,
+          .color = support::palette(k + 1),
+          .marker = support::nth_marker(k % 4)};
+}
+
+/// Where a design with the given value goes in a plot.
+using Placement = std::function<support::Xy(const Eigen::VectorXd& design, double value)>;
+
+/// Marks results at their outcomes, and picks at `expected`.
+void mark_experiments(Plot& plot, const Problem& problem, const mfed::Plan& plan,
+                      const Eigen::VectorXd& expected, const Placement& place) {
+  for (Index k = 0; k < std::ssize(problem.instruments); ++k) {
+    Values x;
+    Values y;
+    const auto add = [&](support::Xy point) {
+      x.push_back(point.x);
+      y.push_back(point.y);
+    };
+    const auto draw = [&](const support::PointStyle& look) {
+      if (!x.empty()) {
+        plot.points(std::exchange(x, {}), std::exchange(y, {}), look);
+      }
+    };
+    for (const Observation& row : problem.observations.rows) {
+      if (row.instrument == k && row.status == Status::measured) {
+        add(place(row.design, row.outcome));
+      }
+    }
+    draw(look_of(problem, k, ", measured"));
+    for (const mfed::Pick& pick : plan.picks) {
+      if (pick.fidelity.instrument == k) {
+        add(place(pick.design, expected[pick.index]));
+      }
+    }
+    support::PointStyle planned = look_of(problem, k, ", planned");
+    planned.hollow = true;
+    planned.size = 12;
+    draw(planned);
+  }
+}
+
+/// The mean and its band along one input, with the others held at `through`.
+Plot section_plot(const Problem& problem, const StudyModel& model, Index input,
+                  const Eigen::VectorXd& through) {
+  constexpr Index kSteps = 200;
+  const auto column = problem.candidates.designs.col(input);
+  Eigen::MatrixXd path = through.transpose().replicate(kSteps, 1);
+  path.col(input).setLinSpaced(column.minCoeff(), column.maxCoeff());
+  const mfed::Prediction fit = model.predict(path);
+  const Eigen::VectorXd reach = 1.96 * fit.variance.cwiseSqrt();
+  const Values x = values_of(path.col(input));
+  Plot plot({.x = {.label = at(problem.study.inputs, input)},
+             .y = {.label = problem.study.output},
+             .width = through.size() == 1 ? 2 * kPlotWidth : kPlotWidth});
+  const std::string label = "mean and 95% interval";
+  plot.band(x, values_of(fit.mean - reach), values_of(fit.mean + reach), {.label = label});
+  plot.line(x, values_of(fit.mean), {.label = label});
+  return plot;
+}
+
+/// A value at each candidate of a study with two inputs.
+Plot candidate_map(const Problem& problem, const std::string& title, const Eigen::VectorXd& values,
+                   support::ColorStyle style) {
+  const Eigen::MatrixXd& designs = problem.candidates.designs;
+  style.size = std::clamp(280 / std::sqrt(static_cast<double>(designs.rows())), 3.0, 18.0);
+  style.square = true;
+  Plot plot({.title = title,
+             .x = {.label = problem.study.inputs[0]},
+             .y = {.label = problem.study.inputs[1]},
+             .grid = false,
+             .width = kPlotWidth,
+             .height = 400});
+  plot.colored_points(values_of(designs.col(0)), values_of(designs.col(1)), values_of(values),
+                      std::move(style));
+  return plot;
+}
+
+Plots fit_sections(const Problem& problem, const StudyModel& model, const mfed::Plan& plan) {
+  constexpr Index kMostSections = 16;
+  const Eigen::MatrixXd& designs = problem.candidates.designs;
+  const bool planned = !plan.picks.empty();
+  const Eigen::VectorXd through =
+      planned ? plan.picks.front().design : Eigen::VectorXd(designs.colwise().mean());
+  Plots plots;
+  for (Index input = 0; input < std::min(designs.cols(), kMostSections); ++input) {
+    Plot plot = section_plot(problem, model, input, through);
+    const std::string place = planned ? "first pick" : "candidates' mean";
+    plot.vertical_line(through[input], {.label = place, .dashed = true});
+    plots.push_back({plot, mfed::detail::concat("Input ", input + 1, " of ", designs.cols(),
+                                                ", with the others held at the ", place, ".")});
+  }
+  return plots;
+}
+
+/// `values`, with NaN where an experiment is not on offer.
+Eigen::MatrixXd on_offer(const Problem& problem, Eigen::MatrixXd values) {
+  const mfed::Options options = problem.options();
+  for (const auto [index, instrument] : options.excluded) {
+    const bool all = instrument == mfed::kAnyInstrument;
+    values.block(index, all ? 0 : instrument, 1, all ? values.cols() : 1)
+        .setConstant(std::numeric_limits<double>::quiet_NaN());
+  }
+  return values;
+}
+
+/// A curve for each instrument: along the input if there is only one, and otherwise by rank.
+support::CaptionedPlot score_curves(const Problem& problem, const Eigen::MatrixXd& values,
+                                    const support::Axis& axis) {
+  const Eigen::MatrixXd& designs = problem.candidates.designs;
+  const bool along = designs.cols() == 1;
+  Plot plot({.x = {.label = along ? problem.study.inputs[0] : "candidates, from best to worst",
+                   .integer = !along},
+             .y = axis,
+             .width = kPlotWidth});
+  for (Index k = 0; k < values.cols(); ++k) {
+    std::vector<std::pair<double, double>> curve;
+    for (Index i = 0; i < values.rows(); ++i) {
+      if (along || !std::isnan(values(i, k))) {
+        curve.emplace_back(along ? designs(i, 0) : -values(i, k), values(i, k));
+      }
+    }
+    std::ranges::sort(curve, {}, &std::pair<double, double>::first);
+    Values x;
+    Values y;
+    for (const auto& [position, value] : curve) {
+      x.push_back(along ? position : static_cast<double>(x.size() + 1));
+      y.push_back(value);
+    }
+    const support::PointStyle look = look_of(problem, k, "");
+    plot.line(x, y, {.label = look.label, .color = look.color});
+    if (x.size() <= 30) {
+      plot.points(x, y, look);
+    }
+  }
+  return {plot, "The " + axis.label + " on each instrument."};
+}
+
+}  // namespace
+
+Plots fit_plots(const Problem& problem, const StudyModel& model, const mfed::Plan& plan) {
+  const Eigen::MatrixXd& designs = problem.candidates.designs;
+  if (designs.rows() == 0) {
+    return {};
+  }
+  if (designs.cols() > 2) {
+    return fit_sections(problem, model, plan);
+  }
+  const mfed::Prediction fit = model.predict(designs);
+  if (designs.cols() == 1) {
+    Plot plot = section_plot(problem, model, 0, designs.row(0));
+    mark_experiments(plot, problem, plan, fit.mean, [](const Eigen::VectorXd& x, double value) {
+      return support::Xy{x[0], value};
+    });
+    return {{plot, "The latent function, before any pending or planned experiment."}};
+  }
+  const support::ColorStyle bar{.label = problem.study.output};
+  Plots plots{{candidate_map(problem, "Mean", fit.mean, bar), "The estimate at each candidate."},
+              {candidate_map(problem, "Standard deviation", fit.variance.cwiseSqrt(), bar),
+               "Its uncertainty, before any pending or planned experiment."}};
+  for (support::CaptionedPlot& map : plots) {
+    mark_experiments(map.plot, problem, plan, fit.mean,
+                     [](const Eigen::VectorXd& x, double) { return support::Xy{x[0], x[1]}; });
+  }
+  return plots;
+}
+
+Plots score_plots(const Problem& problem, const mfed::Scores& scores) {
+  const Eigen::MatrixXd rate = on_offer(problem, scores.rate);
+  const std::string unit = "nats per unit cost";
+  Plots plots{
+      score_curves(problem, on_offer(problem, scores.gain), {.label = "gain", .unit = "nats"}),
+      score_curves(problem, rate, {.label = "rate", .unit = unit})};
+  if (problem.candidates.designs.cols() == 2 && rate.size() > 0) {
+    const support::ColorStyle bar{
+        .label = unit,
+        .range = support::finite_range({rate.data(), static_cast<std::size_t>(rate.size())}),
+        .unknown_label = "not on offer"};
+    for (Index k = 0; k < rate.cols(); ++k) {
+      const std::string title = "Rate on " + at(problem.instruments, k).name;
+      plots.push_back({candidate_map(problem, title, rate.col(k), bar), ""});
+    }
+  }
+  return plots;
+}
+
+Plots spend_plots(const Problem& problem, const mfed::Plan& plan) {
+  Values cost{0};
+  Values gain{0};
+  for (const mfed::Pick& pick : plan.picks) {
+    cost.push_back(cost.back() + pick.cost);
+    gain.push_back(gain.back() + pick.gain);
+  }
+  Plot progress({.x = {.label = "cost so far"},
+                 .y = {.label = "gain so far", .unit = "nats"},
+                 .width = kPlotWidth,
+                 .height = 280});
+  progress.line(cost, gain, {.color = support::colors::kGrey});
+  std::vector<std::string> names;
+  Values spent(problem.instruments.size());
+  for (Index k = 0; k < std::ssize(spent); ++k) {
+    Values x;
+    Values y;
+    for (std::size_t i = 0; i < plan.picks.size(); ++i) {
+      if (plan.picks[i].fidelity.instrument == k) {
+        at(spent, k) += plan.picks[i].cost;
+        x.push_back(cost[i + 1]);
+        y.push_back(gain[i + 1]);
+      }
+    }
+    names.push_back(at(problem.instruments, k).name);
+    progress.points(x, y, look_of(problem, k, ""));
+  }
+  Plot bars({.x = {.label = "cost"}, .width = kPlotWidth, .height = 280});
+  return {
+      {bars.bars(names, spent), "The plan's cost on each instrument."},
+      {progress, "The picks in order. Each gain counts only what earlier picks leave to learn."}};
+}
+
+}  // namespace cli

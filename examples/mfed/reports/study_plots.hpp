@@ -1,0 +1,24 @@
+/// @file
+/// The plots of a study. An instrument has the same colour and marker in all of them.
+#pragma once
+
+#include <vector>
+
+#include "mfed/model_types/model.hpp"
+#include "support/write/report.hpp"
+
+namespace cli {
+
+using Plots = std::vector<support::CaptionedPlot>;
+
+/// The posterior, with the results and the plan: a curve for one input, maps for two, and a
+/// section along each input for more.
+Plots fit_plots(const Problem& problem, const StudyModel& model, const mfed::Plan& plan);
+
+/// The gain and the rate of the experiments on offer, by instrument.
+Plots score_plots(const Problem& problem, const mfed::Scores& scores);
+
+/// The plan's cost by instrument, and its gain against its cost.
+Plots spend_plots(const Problem& problem, const mfed::Plan& plan);
+
+}  // namespace cli

@@ -1,0 +1,184 @@
+/// @file
+/// Reads the observations.
+#include <algorithm>
+
+#include "mfed/study/matching.hpp"
+#include "mfed/study/tables.hpp"
+#include "support/read/names.hpp"
+#include "support/read/table.hpp"
+
+namespace cli {
+namespace {
+
+/// The columns of a table that the study does not have yet.
+ObservationColumns usual_columns(const Study& study, const Candidates& candidates) {
+  ObservationColumns columns;
+  const auto add = [&](const std::string& name) {
+    columns.names.push_back(name);
+    return columns.names.size() - 1;
+  };
+  if (candidates.id_column) {
+    columns.id = add(*candidates.id_column);
+  }
+  for (const std::string& input : study.inputs) {
+    columns.inputs.emplace_back(add(input));
+  }
+  columns.fidelity = add(kFidelityColumn);
+  columns.output = add(study.output);
+  return columns;
+}
+
+ObservationColumns find_columns(const Study& study, const Candidates& candidates,
+                                const support::Table& table) {
+  ObservationColumns columns{.names = table.names(), .output = table.column(study.output)};
+  if (candidates.id_column) {
+    columns.id = table.find_column(*candidates.id_column);
+  }
+  for (const std::string& input : study.inputs) {
+    columns.inputs.push_back(columns.id ? table.find_column(input) : table.column(input));
+    if (columns.inputs.back() == columns.output) {
+      mfed::detail::reject(table.source(), ": the column ", support::in_quotes(input),
+                           " is both an input and the output");
+    }
+  }
+  columns.fidelity = study.fidelities.size() == 1 ? table.find_column(kFidelityColumn)
+                                                  : table.column(kFidelityColumn);
+  return columns;
+}
+
+/// Adds a note such as `file, lines 3, 4 and 2 more: what`, unless there are no lines.
+void note_lines(Notes& notes, const support::Table& table, const std::vector<std::size_t>& lines,
+                const std::string& what) {
+  constexpr std::size_t kMostShown = 5;
+  std::string note = table.source() + (lines.size() == 1 ? ", line " : ", lines ");
+  for (std::size_t i = 0; i < std::min(lines.size(), kMostShown); ++i) {
+    note += mfed::detail::concat(i == 0 ? "" : ", ", lines[i]);
+  }
+  if (lines.size() > kMostShown) {
+    note += mfed::detail::concat(" and ", lines.size() - kMostShown, " more");
+  }
+  if (!lines.empty()) {
+    notes.push_back(note + ": " + what);
+  }
+}
+
+class ObservationReader {
+ public:
+  ObservationReader(const Study& study, const Candidates& candidates)
+      : candidates_(&candidates),
+        table_(support::read_table(*study.observations, {.columns = {study.output}})),
+        columns_(find_columns(study, candidates, table_)),
+        ids_(candidates.ids),
+        designs_(candidates.designs) {
+    for (const FidelitySpec& fidelity : study.fidelities) {
+      instruments_.push_back(fidelity.name);
+    }
+  }
+
+  Observations read(Notes& notes) {
+    Observations observations{.columns = columns_};
+    for (std::size_t row = 0; row < table_.rows(); ++row) {
+      observations.rows.push_back(read_row(row));
+    }
+    match_by_inputs(observations.rows, designs_);
+    add_notes(observations.rows, notes);
+    return observations;
+  }
+
+ private:
+  Observation read_row(std::size_t row) {
+    Observation observation{.line = table_.line(row)};
+    if (support::fold_name(table_.text(row, columns_.output)) == "failed") {
+      observation.status = Status::failed;
+    } else if (const auto outcome = table_.optional_number(row, columns_.output)) {
+      observation.outcome = *outcome;
+    } else {
+      observation.status = Status::pending;
+    }
+    observation.instrument = read_instrument(row, observation.status);
+    const std::string id = columns_.id ? table_.text(row, *columns_.id) : "";
+    observation.candidate = id.empty() ? std::nullopt : ids_.find(id);
+    observation.design = read_design(row, observation.candidate);
+    if (observation.candidate && !designs_.agrees(observation.design, *observation.candidate)) {
+      moved_.push_back(observation.line);
+    } else if (!observation.candidate && !id.empty()) {
+      unknown_ids_.push_back(observation.line);
+    }
+    return observation;
+  }
+
+  [[nodiscard]] Index read_instrument(std::size_t row, Status status) const {
+    const std::string name = columns_.fidelity ? table_.text(row, *columns_.fidelity) : "";
+    if (name.empty() && instruments_.size() == 1) {
+      return 0;
+    }
+    if (name.empty() && status == Status::failed) {
+      return mfed::kAnyInstrument;
+    }
+    const std::vector<std::size_t> matches = support::matching_names(name, instruments_);
+    if (matches.size() != 1) {
+      mfed::detail::reject(table_.location(row, *columns_.fidelity), ": ", support::in_quotes(name),
+                           " is not a fidelity of the study",
+                           support::name_hint(name, instruments_));
+    }
+    return static_cast<Index>(matches.front());
+  }
+
+  /// An input that the row leaves out comes from the candidate that its id names.
+  [[nodiscard]] Eigen::VectorXd read_design(std::size_t row, std::optional<Index> candidate) const {
+    Eigen::VectorXd design(columns_.inputs.size());
+    for (Index input = 0; input < design.size(); ++input) {
+      const auto column = at(columns_.inputs, input);
+      if (candidate && (!column || table_.is_missing(row, *column))) {
+        design[input] = candidates_->designs(*candidate, input);
+      } else if (column) {
+        design[input] = table_.number(row, *column);
+      } else {
+        mfed::detail::reject(table_.location(row, *columns_.id), ": no candidate has the id ",
+                             support::in_quotes(table_.text(row, *columns_.id)),
+                             ", and the table lacks a column for an input");
+      }
+    }
+    return design;
+  }
+
+  void add_notes(const std::vector<Observation>& rows, Notes& notes) const {
+    std::vector<std::size_t> pending;
+    std::vector<std::size_t> failed;
+    std::vector<std::size_t> failed_elsewhere;
+    for (const Observation& row : rows) {
+      if (row.status == Status::pending) {
+        pending.push_back(row.line);
+      } else if (row.status == Status::failed) {
+        (row.candidate ? failed : failed_elsewhere).push_back(row.line);
+      }
+    }
+    note_lines(notes, table_, pending, "no result yet, so taken as pending.");
+    note_lines(notes, table_, failed, "failed, so not offered again.");
+    note_lines(notes, table_, failed_elsewhere, "failed, but matching no candidate, so ignored.");
+    note_lines(notes, table_, unknown_ids_, "no candidate has this id, so the inputs decide.");
+    note_lines(notes, table_, moved_,
+               "the inputs differ from those of the candidate with this id. A result counts at the "
+               "inputs in its own row.");
+  }
+
+  const Candidates* candidates_;
+  support::Table table_;
+  ObservationColumns columns_;
+  IdIndex ids_;
+  DesignIndex designs_;
+  std::vector<std::string> instruments_;
+  std::vector<std::size_t> unknown_ids_;  // Lines, as is the next.
+  std::vector<std::size_t> moved_;
+};
+
+}  // namespace
+
+Observations read_observations(const Study& study, const Candidates& candidates, Notes& notes) {
+  if (!study.observations) {
+    return {.columns = usual_columns(study, candidates)};
+  }
+  return ObservationReader(study, candidates).read(notes);
+}
+
+}  // namespace cli
