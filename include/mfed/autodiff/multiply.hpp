@@ -1,0 +1,212 @@
+/// @file
+/// The matrix product under the tape. Eigen's takes its workspace from the heap once the matrices
+/// are large, and spends much of its time packing them when they are small.
+///
+/// A tile of the result, two packs high, stays in registers. The left factor is read a panel of
+/// that height at a time, and the right factor a number at a time from wherever it lies.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "mfed/autodiff/step.hpp"
+#include "mfed/autodiff/sweep.hpp"
+
+namespace mfed::ad {
+
+/// Which factors of a product are to be transposed.
+struct Transposes {
+  bool left = false;
+  bool right = false;
+};
+
+}  // namespace mfed::ad
+
+namespace mfed::detail {
+
+/// A matrix with any steps between rows and between columns.
+template <class T>
+struct Strided {
+  T* data;
+  Index down;
+  Index across;
+
+  T& operator()(Index row, Index column) const { return data[row * down + column * across]; }
+  Strided from(Index row, Index column) const { return {&(*this)(row, column), down, across}; }
+};
+
+template <ad::Real T>
+class Multiplier {
+ public:
+  /// out = left right, or out += left right. `out.down` is 1. At depth 0 it does nothing.
+  static void run(Strided<T> out, Strided<const T> left, Strided<const T> right, Index rows,
+                  Index cols, Index depth, bool add) {
+    for (Index column = 0; column < cols; column += kColumns) {
+      for (Index k = 0; k < depth; k += kDepth) {
+        for (Index row = 0; row < rows; row += kHeight) {
+          const Extent extent{std::min(kHeight, rows - row), std::min(kColumns, cols - column),
+                              std::min(kDepth, depth - k), add || k > 0};
+          strip(out.from(row, column), left.from(row, k), right.from(k, column), extent);
+        }
+      }
+    }
+  }
+
+ private:
+  using Lanes = PackOf<T>;
+  static constexpr Index kHeight = 2 * kWidth<T>;
+  static constexpr Index kTile = 6;
+  static constexpr Index kDepth = 256;           // A panel fits the first-level cache,
+  static constexpr Index kColumns = 32 * kTile;  // and this much of `right` the second.
+
+  struct Extent {
+    Index rows;
+    Index cols;
+    Index depth;
+    bool add;
+  };
+
+  /// One panel of `left` times a block of `right`.
+  static void strip(Strided<T> out, Strided<const T> left, Strided<const T> right, Extent extent) {
+    alignas(Lanes) std::array<T, kHeight * kDepth> panel;
+    // Columns that lie far apart evict each other from the cache, which matters if they are reused.
+    const bool scattered = left.across * extent.depth > 2 * kHeight * kDepth && extent.cols > kTile;
+    if (left.down != 1 || extent.rows < kHeight || scattered) {
+      pack(panel.data(), left, extent);
+      left = {panel.data(), 1, kHeight};
+    }
+    Index column = 0;
+    for (; column + kTile <= extent.cols; column += kTile) {
+      tile<kTile>(out.from(0, column), left, right.from(0, column), extent);
+    }
+    if (column + 4 <= extent.cols) {
+      tile<4>(out.from(0, column), left, right.from(0, column), extent);
+      column += 4;
+    }
+    if (column + 2 <= extent.cols) {
+      tile<2>(out.from(0, column), left, right.from(0, column), extent);
+      column += 2;
+    }
+    if (column < extent.cols) {
+      tile<1>(out.from(0, column), left, right.from(0, column), extent);
+    }
+  }
+
+  /// Copies a panel so that its columns follow each other, with zeros in any spare rows.
+  static void pack(T* panel, Strided<const T> left, Extent extent) {
+    if (extent.rows < kHeight) {
+      std::fill_n(panel, kHeight * extent.depth, T{0});
+    }
+    for (Index k = 0; k < extent.depth; ++k, panel += kHeight) {
+      if (extent.rows < kHeight) {
+        for (Index row = 0; row < extent.rows; ++row) {
+          panel[row] = left(row, k);
+        }
+      } else if (left.down == 1) {
+        std::memcpy(panel, &left(0, k), 2 * sizeof(Lanes));
+      } else {
+        MFED_UNROLL
+        for (Index row = 0; row < kHeight; ++row) {
+          panel[row] = left(row, k);
+        }
+      }
+    }
+  }
+
+  template <std::size_t Columns>
+  static void tile(Strided<T> out, Strided<const T> left, Strided<const T> right, Extent extent) {
+    std::array<Lanes, Columns> upper{};
+    std::array<Lanes, Columns> lower{};
+    for (Index k = 0; k < extent.depth; ++k) {
+      const auto top = fetch<Lanes>(left.data, k * left.across);
+      const auto bottom = fetch<Lanes>(left.data, k * left.across + kWidth<T>);
+      MFED_UNROLL
+      for (std::size_t j = 0; j < Columns; ++j) {
+        const T factor = right(k, static_cast<Index>(j));
+        upper[j] += top * factor;
+        lower[j] += bottom * factor;
+      }
+    }
+    MFED_UNROLL
+    for (std::size_t j = 0; j < Columns; ++j) {
+      write(&out(0, static_cast<Index>(j)), upper[j], lower[j], extent);
+    }
+  }
+
+  static void write(T* column, Lanes upper, Lanes lower, Extent extent) {
+    if (extent.rows < kHeight) {
+      const auto sums = std::bit_cast<std::array<T, kHeight>>(std::array{upper, lower});
+      for (Index row = 0; row < extent.rows; ++row) {
+        column[row] = extent.add ? column[row] + at(sums, row) : at(sums, row);
+      }
+      return;
+    }
+    if (extent.add) {
+      upper += fetch<Lanes>(column, 0);
+      lower += fetch<Lanes>(column, kWidth<T>);
+    }
+    std::memcpy(column, &upper, sizeof upper);
+    std::memcpy(column + kWidth<T>, &lower, sizeof lower);
+  }
+};
+
+/// An Eigen matrix, map or block as a factor of a product.
+template <class T>
+struct Factor {
+  template <class M>
+  Factor(const M& matrix, bool transposed)
+      : entries{matrix.data(), matrix.rowStride(), matrix.colStride()},
+        rows(matrix.rows()),
+        cols(matrix.cols()) {
+    if (transposed) {
+      std::swap(entries.down, entries.across);
+      std::swap(rows, cols);
+    }
+  }
+
+  Strided<const T> entries;
+  Index rows;
+  Index cols;
+};
+
+template <class Out, class T>
+void multiply_into(Out& out, Factor<T> left, Factor<T> right, bool add) {
+  if (left.cols != right.rows || out.rows() != left.rows || out.cols() != right.cols) {
+    reject("matrix product: ", left.rows, "x", left.cols, " times ", right.rows, "x", right.cols,
+           " does not give ", shape_of(out));
+  }
+  if (out.rows() > 1 && out.rowStride() != 1) {
+    reject("matrix product: the ", shape_of(out), " result must be column-major");
+  }
+  const Strided<T> target{out.data(), 1, out.colStride()};
+  Multiplier<T>::run(target, left.entries, right.entries, left.rows, right.cols, left.cols, add);
+  if (left.cols == 0 && !add) {
+    for (Index column = 0; column < right.cols; ++column) {
+      std::fill_n(target.data + column * target.across, left.rows, T{0});
+    }
+  }
+}
+
+}  // namespace mfed::detail
+
+namespace mfed::ad {
+
+/// out = left right, for writing operations. The three are Eigen matrices, maps or blocks, and
+/// `out` overlaps neither factor. It never allocates.
+template <class Out, class Left, class Right, Real T = typename Left::Scalar>
+void assign_product(Out&& out, const Left& left, const Right& right, Transposes transposes = {}) {
+  detail::multiply_into(out, detail::Factor<T>(left, transposes.left),
+                        detail::Factor<T>(right, transposes.right), false);
+}
+
+/// out += left right, likewise.
+template <class Out, class Left, class Right, Real T = typename Left::Scalar>
+void add_product(Out&& out, const Left& left, const Right& right, Transposes transposes = {}) {
+  detail::multiply_into(out, detail::Factor<T>(left, transposes.left),
+                        detail::Factor<T>(right, transposes.right), true);
+}
+
+}  // namespace mfed::ad
