@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "mfed/core/eigen.hpp"
@@ -63,6 +64,15 @@ inline void check_observations(const Points& designs, const Eigen::VectorXd& out
     check_finite(outcomes[row], "the outcome of observation ", row);
   }
   check_fidelities(fidelities, designs.rows());
+}
+
+/// A vector as "(1, 2)", for a message.
+inline std::string describe(const Point& values) {
+  std::string text = "(";
+  for (Index i = 0; i < values.size(); ++i) {
+    text += concat(i > 0 ? ", " : "", values[i]);
+  }
+  return text + ")";
 }
 
 /// One design as a matrix of one row.

@@ -14,6 +14,7 @@
 #include <functional>
 #include <limits>
 #include <numbers>
+#include <optional>
 #include <span>
 
 #include "mfed/core/cholesky.hpp"
@@ -55,6 +56,40 @@ Eigen::VectorXd cumulative_gains(const Eigen::MatrixXd& covariance, Index count,
     return variance + std::max(noise(row), least_noise(row, covariance(row, row)));
   });
   return gains;
+}
+
+/// The lower Cholesky factor of a small matrix, if that is positive definite.
+inline std::optional<Eigen::MatrixXd> lower_root(const Eigen::MatrixXd& matrix) {
+  bool definite = matrix.allFinite();
+  const Cholesky factor = factorise(matrix, matrix.rows(), [&](Index row, double rest) {
+    definite = definite && rest > least_noise(row, std::abs(matrix(row, row)));
+    return definite ? rest : 1;
+  });
+  if (!definite) {
+    return std::nullopt;
+  }
+  return Eigen::MatrixXd::NullaryExpr(
+      matrix.rows(), matrix.rows(), [&](Index i, Index j) { return j <= i ? factor(i, j) : 0.0; });
+}
+
+/// Solves `lower` x = `right`.
+inline Eigen::VectorXd solve_lower(const Eigen::MatrixXd& lower, Eigen::VectorXd right) {
+  for (Index j = 0; j < right.size(); ++j) {
+    right[j] /= lower(j, j);
+    for (Index i = j + 1; i < right.size(); ++i) {
+      right[i] -= lower(i, j) * right[j];
+    }
+  }
+  return right;
+}
+
+/// The inverse of `lower` times its transpose.
+inline Eigen::MatrixXd inverse_from_root(const Eigen::MatrixXd& lower) {
+  Eigen::MatrixXd inverse(lower.rows(), lower.rows());
+  for (Index j = 0; j < lower.rows(); ++j) {
+    inverse.col(j) = solve_lower(lower, Eigen::VectorXd::Unit(lower.rows(), j));
+  }
+  return inverse.transpose().lazyProduct(inverse);
 }
 
 /// A matrix R with R R' = `covariance`, and as many columns as that has numerical rank. Pivoting

@@ -3,6 +3,7 @@
 /// implementations, so the samplers are our own.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -73,6 +74,79 @@ class Rng {
         return mean + sd * u * std::sqrt(-2 * std::log(square) / square);
       }
     }
+  }
+
+  /// Gamma with rate 1, by the method of Marsaglia and Tsang.
+  double gamma(double shape) {
+    detail::check_positive(shape, "Rng::gamma: the shape");
+    const double boost = shape < 1 ? std::pow(uniform(), 1 / shape) : 1;
+    const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
+    while (true) {
+      const double z = normal();
+      const double step = z / std::sqrt(9 * d);
+      const double excess = step * (3 + step * (3 + step));  // (1 + step)^3 - 1
+      if (step > -1 && std::log(uniform()) < z * z / 2 + d * (3 * std::log1p(step) - excess)) {
+        return boost * d * (1 + excess);
+      }
+    }
+  }
+
+  double beta(double a, double b) {
+    // In logarithms, since a gamma of small shape can underflow.
+    const auto log_gamma = [&](double shape) {
+      detail::check_positive(shape, "Rng::beta: a shape");
+      const double raised = std::log(gamma(shape + 1));
+      return raised + std::log(uniform()) / shape;
+    };
+    const double first = log_gamma(a);
+    return 1 / (1 + std::exp(log_gamma(b) - first));
+  }
+
+  /// The successes in `trials`. Many trials are halved at their median, which is a beta.
+  double binomial(double trials, double probability) {
+    detail::check_not_negative(trials, "Rng::binomial: the number of trials");
+    if (std::isnan(probability) || probability < 0 || probability > 1) {
+      detail::reject("Rng::binomial: the probability is ", probability, "; it must be from 0 to 1");
+    }
+    double successes = 0;
+    while (trials > 24) {
+      const double rank = std::floor(trials / 2);
+      const double cut = beta(rank, trials + 1 - rank);
+      const bool below_cut = probability < cut;
+      successes += below_cut ? 0 : rank;
+      trials = below_cut ? rank - 1 : trials - rank;
+      probability = below_cut ? probability / cut : (probability - cut) / (1 - cut);
+    }
+    for (int trial = 0; trial < static_cast<int>(trials); ++trial) {
+      successes += uniform() < probability ? 1 : 0;
+    }
+    return successes;
+  }
+
+  /// A Poisson count. A large mean skips ahead to an arrival time, which is a gamma.
+  double poisson(double mean) {
+    detail::check_not_negative(mean, "Rng::poisson: the mean");
+    if (mean > 1e12) {
+      return std::round(normal(mean, std::sqrt(mean)));
+    }
+    double count = 0;
+    while (mean > 24) {
+      const double arrivals = std::floor(std::max(mean / 2, mean - 2 * std::sqrt(mean)));
+      const double time = gamma(arrivals);
+      if (time > mean) {
+        return count + binomial(arrivals - 1, mean / time);
+      }
+      count += arrivals;
+      mean -= time;
+    }
+    double term = std::exp(-mean);
+    double rest = uniform() - term;
+    int more = 0;
+    while (rest > 0 && term > 0) {
+      term *= mean / ++more;
+      rest -= term;
+    }
+    return count + more;
   }
 
   friend bool operator==(const Rng&, const Rng&) = default;

@@ -48,10 +48,6 @@ inline void store(double* to, Pack pack) {
   std::memcpy(to, &pack, sizeof pack);
 }
 
-inline Pack broadcast(double value) {
-  return value - Pack{};
-}
-
 template <class Function>
 Pack each_lane(Pack pack, Function function) {
   auto lanes = std::bit_cast<std::array<double, kPackSize>>(pack);
@@ -59,6 +55,14 @@ Pack each_lane(Pack pack, Function function) {
     lane = function(lane);
   }
   return std::bit_cast<Pack>(lanes);
+}
+
+inline double sum_of_lanes(Pack pack) {
+  double sum = 0;
+  for (const double lane : std::bit_cast<std::array<double, kPackSize>>(pack)) {
+    sum += lane;
+  }
+  return sum;
 }
 
 inline Pack square_root(Pack pack) {

@@ -1,0 +1,221 @@
+/// @file
+/// Averages the drop in entropy over the outcomes of one design, by the best rule the traits allow.
+///
+/// - Countable outcomes are summed over.
+/// - A scalar outcome is drawn many times, which is cheap. The drop, which is dear, is computed at
+/// a
+///   few quantiles of the draws and interpolated: a quadrature that needs no normalised density and
+///   suits discrete outcomes too.
+/// - Any other outcome is drawn and used as it is.
+///
+/// Every design gets the same random numbers, so differences between designs are less noisy.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "mfed/models/likelihood.hpp"
+#include "mfed/models/particle_cloud.hpp"
+
+namespace mfed::detail {
+
+/// A posterior as the gain needs it.
+struct ParticleSet {
+  std::vector<Eigen::VectorXd> thetas;
+  Eigen::VectorXd weights;
+  WeightedParticles sums;
+};
+
+/// Up to `count` distinct values of `draws`, rising, from the least to the greatest. They lie at
+/// quantiles that crowd towards the tails.
+inline std::vector<double> quantile_nodes(const std::vector<double>& draws, Index count) {
+  std::vector<double> pilot;
+  for (std::size_t i = 0; i < draws.size(); i += 1 + draws.size() / 1024) {
+    pilot.push_back(draws[i]);
+  }
+  const auto [least, greatest] = std::ranges::minmax(draws);
+  pilot.insert(pilot.end(), {least, greatest});
+  std::ranges::sort(pilot);
+  std::vector<double> nodes = pilot;
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  if (std::ssize(nodes) > count) {
+    nodes.clear();
+    for (Index m = 0; m < count; ++m) {
+      const double angle =
+          std::numbers::pi * static_cast<double>(m) / static_cast<double>(count - 1);
+      nodes.push_back(at(
+          pilot, std::lround((1 - std::cos(angle)) / 2 * static_cast<double>(pilot.size() - 1))));
+    }
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  }
+  return nodes;
+}
+
+/// Shares `mass` between the two nodes around `value`, as linear interpolation does.
+inline void share_between_nodes(const std::vector<double>& nodes, double value, Index group,
+                                double mass, std::vector<ByGroup>& masses) {
+  std::size_t below = 0;
+  for (std::size_t span = nodes.size(); span > 1; span -= span / 2) {
+    below += nodes[below + span / 2] <= value ? span / 2 : 0;
+  }
+  const std::size_t above = std::min(below + 1, nodes.size() - 1);
+  const double part = above == below ? 0 : (value - nodes[below]) / (nodes[above] - nodes[below]);
+  masses[below][group] += mass * (1 - part);
+  masses[above][group] += mass * part;
+}
+
+/// It refers to its arguments, which must outlive it.
+template <class L>
+class OutcomeIntegral {
+ public:
+  OutcomeIntegral(const L& likelihood, const ParticleSet& particles, const Point& x,
+                  Fidelity fidelity)
+      : likelihood_(likelihood),
+        particles_(particles),
+        x_(x),
+        fidelity_(fidelity),
+        values_(Eigen::VectorXd::Zero(particles.sums.padded_size())) {
+    if constexpr (HasForward<L>) {
+      states_.reserve(particles.thetas.size());
+      for (const Eigen::VectorXd& theta : particles.thetas) {
+        states_.push_back(state_of(likelihood, theta, x, fidelity));
+      }
+    }
+  }
+
+  /// `draws` is the number of outcomes to draw where they are neither countable nor scalar.
+  ParticleGain integrate(const std::vector<double>& zetas, Index draws, Rng rng) {
+    ParticleGain gain(particles_.sums, zetas);
+    if constexpr (ListsOutcomes<L>) {
+      if (sum_list(gain)) {
+        return gain;
+      }
+    } else if constexpr (CountsOutcomes<L>) {
+      if (ParticleGain summed = gain; sum_counts(summed, rng)) {
+        return summed;
+      }
+    }
+    if constexpr (std::is_arithmetic_v<Y>) {
+      interpolate(gain, rng);
+    } else {
+      std::vector<ByGroup> masses;
+      draw(draws, rng, [&](const Y& y, Index group, double mass) {
+        add(gain, y);
+        masses.emplace_back(ByGroup::Zero())[group] = mass;
+      });
+      gain.stand_for(masses);
+    }
+    return gain;
+  }
+
+ private:
+  using Y = OutcomeOfLikelihood<L>;
+
+  const std::vector<State<L>>& states() const {
+    if constexpr (HasForward<L>) {
+      return states_;
+    } else {
+      return particles_.thetas;
+    }
+  }
+
+  /// Returns the outcome's predictive density.
+  double add(ParticleGain& gain, const Y& y) {
+    const Index count = particles_.sums.size();
+    fill_log_densities(likelihood_, y, states().data(), count, values_.data());
+    if (const double sum = values_.sum(); std::isnan(sum) || sum == -kImpossible) {
+      for (Index j = 0; j < count; ++j) {
+        if (std::isnan(values_[j]) || values_[j] == -kImpossible) {
+          reject_log_density(values_[j], at(particles_.thetas, j), x_);
+        }
+      }
+    }
+    return gain.add(values_);
+  }
+
+  /// The copy of `y` lets the compiler keep it in a register.
+  void fill_log_densities(const L& likelihood, const Y y, const State<L>* states, Index count,
+                          double* out) const {
+    for (Index j = 0; j < count; ++j) {
+      out[j] = call_member(kCallLogDensity, fidelity_, likelihood, y, states[j], x_);
+    }
+  }
+
+  /// Calls `take(y, group, mass)` for about `count` draws from the predictive.
+  template <class Take>
+  void draw(Index count, Rng& rng, const Take& take) const {
+    const Index each = ceil_div(count, kGroups);
+    const Index size = particles_.sums.size();
+    for (Index group = 0; group < kGroups; ++group) {
+      const double mass = particles_.sums.before().mass[group] / static_cast<double>(each);
+      resample(particles_.weights, group_start(group, size), group_start(group + 1, size), each,
+               rng.uniform(), [&](Index j) {
+                 take(draw_outcome(likelihood_, at(states(), j), x_, fidelity_, rng), group, mass);
+               });
+    }
+  }
+
+  bool sum_list(ParticleGain& gain) {
+    const std::vector<Y> outcomes = likelihood_traits<L>::outcomes(likelihood_, x_);
+    double total = 0;
+    for (const Y& y : outcomes) {
+      total += add(gain, y);
+    }
+    if (!outcomes.empty() && std::abs(total - 1) > 1e-3) {
+      reject("the probabilities of the likelihood's outcomes sum to ", total, " at the design ",
+             describe(x_), "; the list must be complete and log_density normalised");
+    }
+    return !outcomes.empty();
+  }
+
+  /// Fails if the counts spread too far to sum, or their probabilities do not sum to 1.
+  bool sum_counts(ParticleGain& gain, Rng rng) {
+    constexpr int kMostCounts = 300;
+    bool small = true;
+    draw(256, rng, [&](const Y& y, Index /*group*/, double /*mass*/) {
+      small = small && y < kMostCounts / 5;
+    });
+    double total = 0;
+    for (int count = 0; small && count < kMostCounts && total < 1 - 1e-6; ++count) {
+      total += add(gain, static_cast<Y>(count));
+    }
+    return std::abs(total - 1) < 1e-5;
+  }
+
+  void interpolate(ParticleGain& gain, Rng& rng) {
+    constexpr Index kNodes = 40;
+    std::vector<double> draws;
+    ByGroup mass_of_draw;
+    draw(3 * particles_.sums.size(), rng, [&](const Y& y, Index group, double mass) {
+      draws.push_back(static_cast<double>(y));
+      mass_of_draw[group] = mass;
+    });
+    const std::vector<double> nodes = quantile_nodes(draws, kNodes);
+    std::vector<ByGroup> masses(nodes.size(), ByGroup::Zero());
+    const Index each = std::ssize(draws) / kGroups;
+    for (Index group = 0; group < kGroups; ++group) {
+      for (Index i = group * each; i < (group + 1) * each; ++i) {
+        share_between_nodes(nodes, at(draws, i), group, mass_of_draw[group], masses);
+      }
+    }
+    for (const double node : nodes) {
+      add(gain, static_cast<Y>(node));
+    }
+    gain.stand_for(masses);
+  }
+
+  const L& likelihood_;
+  const ParticleSet& particles_;
+  const Point& x_;
+  Fidelity fidelity_;
+  std::vector<State<L>> states_;
+  Eigen::VectorXd values_;  // The log likelihood of one outcome, for each particle.
+};
+
+}  // namespace mfed::detail
