@@ -67,8 +67,8 @@ void add_output(CLI::App& command, Output& output) {
     output.format = name == "json" ? Format::json : name == "csv" ? Format::csv : Format::table;
   };
   command.add_option_function<std::string>("--format", set_format, "Of the results [table]")
-      ->check(CLI::IsMember({"table", "csv", "json"}))
-      ->type_name("");
+      ->check(CLI::IsMember({"table", "csv", "json"}).description(""))
+      ->type_name("table|csv|json");
   const auto set_report = [&output](const std::string& path) { output.report = path; };
   command.add_option_function<std::string>("--report", set_report, "Also write a page with plots")
       ->type_name("FILE.html");
@@ -104,9 +104,11 @@ void add_slices_command(CLI::App& app, Arguments& given) {
   add_number(command, "--cost-per-cut", slices.cost_per_cut,
              "Unless a technology has its own [50]");
   add_number(command, "--cost-per-spot", slices.cost_per_spot, "For each spot observed [1]");
-  command.add_option("--kernel", slices.kernel, "Of the model [squared_exponential]")
-      ->check(CLI::IsMember(kernel_names()))
-      ->type_name("");
+  command
+      .add_option("--kernel", slices.kernel,
+                  "matern12, matern32, matern52 or [squared_exponential]")
+      ->check(CLI::IsMember(kernel_names()).description(""))
+      ->type_name("NAME");
   add_number(command, "--lengthscale", slices.lengthscale, "In coordinate units [5 spot spacings]");
   add_number(command, "--noise-variance", slices.noise_variance, "Where the signal's is 1 [0.2]");
   add_number(command, "--thickness", slices.thickness, "In coordinate units [1 spot spacing]");

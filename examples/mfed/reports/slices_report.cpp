@@ -2,6 +2,8 @@
 /// Presents a plan of slices.
 #include "mfed/reports/slices_report.hpp"
 
+#include <utility>
+
 #include "mfed/output/totals.hpp"
 #include "support/tissue/maps.hpp"
 #include "support/write/format.hpp"
@@ -25,8 +27,8 @@ std::vector<support::KeyFigure> slice_figures(const SlicesResult& result) {
   return figures;
 }
 
-/// Each kind of map has one plot in 2-D, and three in 3-D.
-std::vector<support::CaptionedPlot> tissue_plots(const SlicesResult& result) {
+/// In 2-D the maps share rows. In 3-D each kind has a row of three projections.
+void add_tissue_maps(support::Report& page, const SlicesResult& result) {
   const support::Tissue& tissue = result.tissue;
   const bool solid = tissue.spots.cols() == 3;
   std::vector<support::CaptionedPlot> plots;
@@ -34,9 +36,12 @@ std::vector<support::CaptionedPlot> tissue_plots(const SlicesResult& result) {
     for (const support::Plot& map : maps) {
       plots.push_back({map, &map == &maps.front() ? caption : ""});
     }
+    if (solid) {
+      page.plots(std::exchange(plots, {}));
+    }
   };
   support::MapStyle style{.label = support::value_label(tissue),
-                          .width = solid ? 340.0 : 500.0,
+                          .width = solid ? 380.0 : 500.0,
                           .height = solid ? 260.0 : 440.0};
   const auto titled = [&](const std::string& title) {
     style.title = title;
@@ -55,11 +60,13 @@ std::vector<support::CaptionedPlot> tissue_plots(const SlicesResult& result) {
   }
   add(support::cut_maps(tissue, result.plan.picks, titled("The cuts")),
       "The spots that each cut observes.");
-  style.label = "sd, as a share of the prior's";
+  style.label = "sd / prior sd";
   style.range = support::Range{0, 1};
   add(support::value_maps(tissue, result.reconstruction.sd, titled("The uncertainty left")),
       "The posterior standard deviation after the cuts.");
-  return plots;
+  if (!solid) {
+    page.plots(plots);
+  }
 }
 
 }  // namespace
@@ -107,7 +114,7 @@ support::Report slices_report(const SlicesResult& result) {
   if (result.reconstruction.error) {
     page.paragraph(describe_error(result));
   }
-  page.plots(tissue_plots(result));
+  add_tissue_maps(page, result);
   page.heading("The plan").paragraph(describe_totals(result.plan, " ")).table(cut_table(result));
   page.paragraph("A cut holds the spots x with normal · x within " +
                  format_number(result.thickness / 2) + " of its offset. The model has the kernel " +

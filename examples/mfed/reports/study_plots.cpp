@@ -23,7 +23,7 @@ Values values_of(const Eigen::VectorXd& vector) {
 support::PointStyle look_of(const Problem& problem, Index instrument, const std::string& suffix) {
   const auto k = static_cast<std::size_t>(instrument);
   return {.label = problem.instruments[k].name + suffix,
-          .color = support::palette(k + 1),
+          .color = support::palette(k + 3),  // The first of these stand out on the colour map.
           .marker = support::nth_marker(k % 4)};
 }
 
@@ -57,8 +57,8 @@ void mark_experiments(Plot& plot, const Problem& problem, const mfed::Plan& plan
       }
     }
     support::PointStyle planned = look_of(problem, k, ", planned");
-    planned.hollow = true;
-    planned.size = 12;
+    planned.hollow = problem.study.inputs.size() == 1;  // An outline would be lost on a map.
+    planned.size = 14;
     draw(planned);
   }
 }
@@ -236,7 +236,8 @@ Plots spend_plots(const Problem& problem, const mfed::Plan& plan) {
   }
   Plot bars({.x = {.label = "cost"}, .width = kPlotWidth, .height = 280});
   return {
-      {bars.bars(names, spent), "The plan's cost on each instrument."},
+      {bars.bars(names, spent, {.color = support::colors::kGrey}),
+       "The plan's cost on each instrument."},
       {progress, "The picks in order. Each gain counts only what earlier picks leave to learn."}};
 }
 

@@ -1,0 +1,143 @@
+/// @file
+/// `mfed slices`, and the reconstruction behind it.
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "examples/mfed/harness.hpp"
+#include "support/tissue/reconstruction.hpp"
+
+namespace test::slices_test {
+
+constexpr int kSide = 16;
+
+double wave(int spot) {
+  const int row = spot / kSide;
+  return std::sin(spot % kSide / 5.0) + std::cos(row / 4.0);
+}
+
+/// A square of spots `unit` apart. A NaN is written as `null`, a missing value.
+std::string grid(ScratchFiles& files, const std::function<double(int)>& value, double unit = 1) {
+  std::string text = "X,Y,Gene\n";
+  for (int spot = 0; spot < kSide * kSide; ++spot) {
+    const int row = spot / kSide;
+    text += json(spot % kSide * unit).dump() + "," + json(row * unit).dump() + "," +
+            json(value(spot)).dump() + "\n";
+  }
+  return files.write("grid.csv", text).string();
+}
+
+json cut(const std::string& data, Words words = {}) {
+  words.insert(words.begin(), {"slices", data, "--candidates", "100"});
+  return run_for_json(words);
+}
+
+TEST_CASE("a cut observes spots in its plane, at its technology's prices") {
+  ScratchFiles files;
+  const json result =
+      cut(grid(files, wave), {"--technology", "half:0.5:7:2", "--technology", "dear:1:1e6:0"});
+  CHECK(result["spots"] == kSide * kSide);
+  REQUIRE(result["picks"].size() == 5);
+  for (const json& pick : result["picks"]) {
+    std::set<int> inside;
+    for (int spot = 0; spot < kSide * kSide; ++spot) {
+      const int row = spot / kSide;
+      const double height =
+          pick["normal"][0].get<double>() * (spot % kSide) + pick["normal"][1].get<double>() * row;
+      if (std::abs(height - pick["offset"].get<double>()) <= 0.5 + 1e-7) {
+        inside.insert(spot);
+      }
+    }
+    CHECK(pick["spots"].size() == inside.size() / 2);
+    CHECK(std::ranges::includes(inside, pick["spots"].get<std::set<int>>()));
+    CHECK(pick["cost"] == 7 + 2 * pick["spots"].size());
+  }
+}
+
+TEST_CASE("cuts depend neither on the values nor on the unit of length") {
+  ScratchFiles files;
+  const json plain = cut(grid(files, wave));
+  const json valued = cut(grid(files, wave), {"--value", "gene"});
+  CHECK(valued["picks"] == plain["picks"]);
+  const auto rescaled = [](int spot) { return 1000 * wave(spot) - 5; };
+  const json other = cut(grid(files, rescaled, 1024), {"--value", "GENE"});
+  CHECK(other["picks"][4]["spots"] == plain["picks"][4]["spots"]);
+  check_near(other["error"], valued["error"]);
+  CHECK(valued["error"] < valued["random"]["error"]);
+  CHECK(valued["random"]["cost"] <= valued["cost"]);
+}
+
+TEST_CASE("with fragments no spot is observed twice, and a budget alone has no count") {
+  ScratchFiles files;
+  const json result = cut(grid(files, wave), {"--fragments", "--budget", "600", "--value", "Gene"});
+  std::set<int> seen;
+  for (const json& pick : result["picks"]) {
+    for (const int spot : pick["spots"]) {
+      CHECK(seen.insert(spot).second);
+    }
+  }
+  CHECK(result["picks"].size() > 5);
+  CHECK(result["cost"] <= 600);
+  CHECK(result["revealed"] == seen.size());
+}
+
+TEST_CASE("there is no error to give without revealed values that vary") {
+  ScratchFiles files;
+  const std::string page = (files.root() / "page.html").string();
+  const double value = GENERATE(0.1, std::nan(""));
+  CHECK(cut(grid(files, [&](int) { return value; }), {"--value", "Gene", "--report", page})["error"]
+            .is_null());
+  CHECK(cut(grid(files, wave), {"--value", "Gene", "--budget", "1"})["picks"].empty());
+  CHECK_THAT(support::read_text(page), says("The cuts"));
+}
+
+TEST_CASE("a reconstruction uses each revealed value once, and no other") {
+  support::Tissue tissue{.spots = Eigen::MatrixXd{{0, 0}, {100, 0}, {200, 0}, {300, 0}},
+                         .values = Eigen::VectorXd{{1, 3, std::nan(""), 50}}};
+  const std::vector<mfed::SlicePick> picks{{.fidelity = 1, .spots = {0, 1, 2}},
+                                           {.fidelity = 0.5, .spots = {1}}};
+  const auto result = support::reconstruct(tissue, support::tissue_model(1, 1), picks);
+  CHECK(result.revealed == 2);
+  CHECK(result.mean.isApprox(Eigen::VectorXd{{1.5, 2.5, 2, 2}}));
+  check_near(*result.error, std::sqrt((0.5 + 48 * 48) / (17 * 17 + 15 * 15 + 32 * 32)));
+}
+
+TEST_CASE("counts are log-normalised from a folder and from a table") {
+  ScratchFiles files;
+  files.write("outs/spatial/tissue_positions_list.csv",
+              "A-1,1,0,0,0,0\nB-1,1,0,1,0,10\nC-1,1,1,0,10,0\nD-1,1,1,1,10,10\n");
+  const std::string matrix = "outs/filtered_feature_bc_matrix/";
+  files.write(matrix + "barcodes.tsv.gz", "A-1\nB-1\nC-1\n");
+  files.write(matrix + "features.tsv.gz", "G1\tAbc\tGene Expression\nG2\tDef\tGene Expression\n");
+  const auto counts = files.write(matrix + "matrix.mtx.gz",
+                                  "%%MatrixMarket matrix coordinate integer general\n2 3 4\n"
+                                  "1 1 2\n1 2 1\n2 2 3\n2 3 8\n");
+  const auto table =
+      files.write("t.csv", "x,y,total_counts,Abc\n0,0,2,2\n1,0,4,1\n0,1,8,0\n1,1,,\n");
+  const std::string folder = (files.root() / "outs").string();
+  for (const std::string& path : {folder, table.string()}) {
+    const Eigen::VectorXd values = support::read_tissue(path, {.value = "abc"}).values;
+    CHECK(values.head(3).isApprox(Eigen::VectorXd{{std::log(5), std::log(2), 0}}));
+    CHECK(std::isnan(values[3]));
+    CHECK(support::read_tissue(path, {.value = "abc", .normalise = false}).values[0] == 2);
+  }
+  CHECK_THAT(cut(folder)["picks"].dump(), says("A-1"));
+  check_refused(run_mfed({"slices", folder, "--report", counts.string()}), "overwrite the input");
+}
+
+TEST_CASE("three coordinates give planes, and bad flags are named") {
+  ScratchFiles files;
+  const std::string data = grid(files, wave);
+  const std::string page = (files.root() / "page.html").string();
+  CHECK(cut(data, {"--coordinates", "x,y,gene", "--report", page})["picks"][0]["normal"].size() ==
+        3);
+  check_refused(run_mfed({"slices", data, "--coordinates", "x"}), "2 or 3 coordinates");
+  check_refused(run_mfed({"slices", data, "--coordinates", "x,X"}), "named twice");
+  check_refused(run_mfed({"slices", data, "--value", "Gena"}), "did you mean \"Gene\"?");
+  check_refused(run_mfed({"slices", data, "--technology", "a:1:2"}), "NAME:ZETA");
+  check_refused(run_mfed({"slices", data, "--technology", "a:1.5"}), "is 1.5");
+  check_refused(run_mfed({"slices", data, "--thickness", "0"}), "thickness");
+  check_refused(run_mfed({"slices", files.write("t.csv", "a,b\n1,2\n").string()}), "--coordinates");
+}
+
+}  // namespace test::slices_test
