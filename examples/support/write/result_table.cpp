@@ -14,7 +14,7 @@ namespace support {
 namespace {
 
 /// Storage grows a block at a time, so that it is never held twice while it is copied.
-constexpr std::size_t kBlockBytes = std::size_t{1} << 16U;
+constexpr std::size_t kCellBlockBytes = std::size_t{1} << 16U;
 constexpr std::size_t kWordBytes = 8;
 
 enum class CellTag : char { kEmpty, kSigned, kUnsigned, kReal, kText };
@@ -78,8 +78,8 @@ void ResultTable::add_row(Row cells) {
     mfed::detail::reject("row ", rows_, " has ", cells.size(), " cells, but the table has ",
                          columns_.size(), " columns");
   }
-  if (blocks_.empty() || blocks_.back().size() > kBlockBytes - kBlockBytes / 16) {
-    blocks_.emplace_back().reserve(kBlockBytes);
+  if (blocks_.empty() || blocks_.back().size() > kCellBlockBytes - kCellBlockBytes / 16) {
+    blocks_.emplace_back().reserve(kCellBlockBytes);
   }
   for (const ResultCell& cell : cells) {
     pack_cell(blocks_.back(), cell);
