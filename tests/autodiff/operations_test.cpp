@@ -95,7 +95,7 @@ MatrixXd outcome(Binary<Var<T>> f, const MatrixXd& a, const MatrixXd& b) {
   const Var<T> right = tape.variable(fixed_b.value());
   const Var<T> y = f(left, fixed_b);
   tape.backward(weigh(y) + weigh(f(fixed_a, right)));
-  const auto flat = [&](mfed::ad::ConstView<T> x) {
+  const auto flat = [&](const mfed::ad::ConstView<T>& x) {
     return reshape(tape.reference(x), x.size(), 1);
   };
   const Var<T> all = vstack(flat(y.value()), flat(left.gradient()), flat(right.gradient()));
@@ -158,6 +158,7 @@ TEST_CASE("products on a tape match finite differences") {
   check_cases({TAPE_CASE(matmul(a, b, {.right = true}))}, {5, 3}, {4, 3});
   check_cases({TAPE_CASE(matmul(a, b, {.left = true, .right = true}))}, {3, 5}, {4, 3});
   check_cases({TAPE_CASE(matmul(a, a))}, {3, 3});
+  check_cases({TAPE_CASE(matmul(a, b))}, {67, 5}, {5, 1});
 }
 
 TEST_CASE("functions on a tape match finite differences") {
@@ -250,7 +251,7 @@ TEMPLATE_TEST_CASE("products of every size match a plain loop", "", float, doubl
   Tape<TestType> tape;
   for (int trial = 0; trial < 48; ++trial) {
     const Index rows = rng.below(trial % 3 == 0 ? 150 : 40);
-    const Index cols = rng.below(trial % 3 == 1 ? 450 : 14);
+    const Index cols = trial % 9 == 6 ? 1 : rng.below(trial % 3 == 1 ? 450 : 14);
     const Index depth = trial == 0 ? 0 : rng.below(trial % 3 == 1 ? 20 : 600);
     const mfed::ad::Transposes flip{trial % 2 == 1, trial % 4 >= 2};
     CAPTURE(rows, cols, depth, flip.left, flip.right);

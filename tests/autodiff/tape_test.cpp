@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <thread>
@@ -210,7 +211,7 @@ TEST_CASE("a warm tape allocates nothing, in whatever order the shapes come") {
   const std::array<double, 3> first = results;
   const std::size_t capacity = tape.capacity();
   const std::size_t warm = allocations;
-  while (std::next_permutation(order.begin(), order.end())) {
+  while (std::ranges::next_permutation(order).found) {
     pass(order);
   }
   const std::size_t last = allocations;

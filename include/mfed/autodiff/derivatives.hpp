@@ -46,7 +46,7 @@ void for_each_seeding(const Point& x, const Visit& visit) {
   Vector<Dual<N>> input(x.size());
   for (Index first = 0; first == 0 || first < x.size(); first += N) {
     const Index count = std::min<Index>(N, x.size() - first);
-    std::copy(x.begin(), x.end(), input.data());
+    std::copy_n(x.begin(), x.size(), input.data());
     for (Index i = 0; i < count; ++i) {
       input[first + i].derivative[static_cast<std::size_t>(i)] = 1;
     }
@@ -107,7 +107,7 @@ Hessian hessian(F&& f, const Point& x) {
   Hessian result{.gradient = Eigen::VectorXd(size), .hessian = Eigen::MatrixXd(size, size)};
   Eigen::MatrixXd& h = result.hessian;
   Vector<Jet> input(size);
-  std::copy(x.begin(), x.end(), input.data());
+  std::copy_n(x.begin(), x.size(), input.data());
   const auto evaluate = [&]() -> Jet { return f(std::as_const(input)); };
   if (size == 0) {
     result.value = evaluate().value;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -41,9 +40,13 @@ struct Strided {
 template <ad::Real T>
 class Multiplier {
  public:
-  /// out = left right, or out += left right. `out.down` is 1. At depth 0 it does nothing.
+  /// out = left right, or out += left right. `out.down` is 1. At depth 0 it may do nothing.
   static void run(Strided<T> out, Strided<const T> left, Strided<const T> right, Index rows,
                   Index cols, Index depth, bool add) {
+    if (cols == 1 && left.down == 1 && rows >= 2 * kHeight) {
+      combine_columns(out.data, left, right, {rows, cols, depth, add});
+      return;
+    }
     for (Index column = 0; column < cols; column += kColumns) {
       for (Index k = 0; k < depth; k += kDepth) {
         for (Index row = 0; row < rows; row += kHeight) {
@@ -68,6 +71,26 @@ class Multiplier {
     Index depth;
     bool add;
   };
+
+  /// A matrix times a vector. A tile of one column has too few sums to keep the processor busy.
+  static void combine_columns(T* out, Strided<const T> left, Strided<const T> right,
+                              Extent extent) {
+    if (!extent.add) {
+      std::fill_n(out, extent.rows, T{0});
+    }
+    Index k = 0;
+    for (; k + 4 <= extent.depth; k += 4) {
+      const std::array<T, 4> w{right(k, 0), right(k + 1, 0), right(k + 2, 0), right(k + 3, 0)};
+      const auto four = [w](auto sum, auto a, auto b, auto c, auto d) {
+        return sum + w[0] * a + w[1] * b + w[2] * c + w[3] * d;
+      };
+      sweep(out, extent.rows, four, out, &left(0, k), &left(0, k + 1), &left(0, k + 2),
+            &left(0, k + 3));
+    }
+    for (; k < extent.depth; ++k) {
+      sweep_add(out, extent.rows, [w = right(k, 0)](auto a) { return w * a; }, &left(0, k));
+    }
+  }
 
   /// One panel of `left` times a block of `right`.
   static void strip(Strided<T> out, Strided<const T> left, Strided<const T> right, Extent extent) {
@@ -132,24 +155,26 @@ class Multiplier {
     }
     MFED_UNROLL
     for (std::size_t j = 0; j < Columns; ++j) {
-      write(&out(0, static_cast<Index>(j)), upper[j], lower[j], extent);
+      T* column = &out(0, static_cast<Index>(j));
+      if (extent.rows < kHeight) {
+        write_part(column, upper[j], lower[j], extent);
+      } else if (extent.add) {
+        deposit(column, 0, upper[j] + fetch<Lanes>(column, 0));
+        deposit(column, kWidth<T>, lower[j] + fetch<Lanes>(column, kWidth<T>));
+      } else {
+        deposit(column, 0, upper[j]);
+        deposit(column, kWidth<T>, lower[j]);
+      }
     }
   }
 
-  static void write(T* column, Lanes upper, Lanes lower, Extent extent) {
-    if (extent.rows < kHeight) {
-      const auto sums = std::bit_cast<std::array<T, kHeight>>(std::array{upper, lower});
-      for (Index row = 0; row < extent.rows; ++row) {
-        column[row] = extent.add ? column[row] + at(sums, row) : at(sums, row);
-      }
-      return;
+  static void write_part(T* column, Lanes upper, Lanes lower, Extent extent) {
+    std::array<T, kHeight> sums;
+    deposit(sums.data(), 0, upper);
+    deposit(sums.data(), kWidth<T>, lower);
+    for (Index row = 0; row < extent.rows; ++row) {
+      column[row] = extent.add ? column[row] + at(sums, row) : at(sums, row);
     }
-    if (extent.add) {
-      upper += fetch<Lanes>(column, 0);
-      lower += fetch<Lanes>(column, kWidth<T>);
-    }
-    std::memcpy(column, &upper, sizeof upper);
-    std::memcpy(column + kWidth<T>, &lower, sizeof lower);
   }
 };
 

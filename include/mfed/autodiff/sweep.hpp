@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "mfed/core/eigen.hpp"
 #include "mfed/core/simd.hpp"
@@ -41,12 +40,28 @@ struct Run {
   bool repeated;
 };
 
+/// A pack at any address. Copied with memcpy, GCC takes it for an integer and keeps sums in memory.
+#if defined(__GNUC__)
+template <class X>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  X value;
+};
+#else
+template <class X>
+struct Unaligned {
+  X value;
+};
+#endif
+
 /// The pack or number X that begins at position i.
 template <class X, class T>
 X fetch(const T* data, Index i) {
-  X x;
-  std::memcpy(&x, data + i, sizeof x);
-  return x;
+  return reinterpret_cast<const Unaligned<X>*>(data + i)->value;
+}
+
+template <class X, class T>
+void deposit(T* data, Index i, X x) {
+  reinterpret_cast<Unaligned<X>*>(data + i)->value = x;
 }
 
 template <class X, class T>
@@ -59,8 +74,7 @@ template <class T, class Formula, class... Sources>
 void sweep(T* out, Index count, Formula formula, Sources... sources) {
   const Index whole = count - count % kWidth<T>;
   for (Index i = 0; i < whole; i += kWidth<T>) {
-    const PackOf<T> result = formula(fetch<PackOf<T>>(sources, i)...);
-    std::memcpy(out + i, &result, sizeof result);
+    deposit(out, i, formula(fetch<PackOf<T>>(sources, i)...));
   }
   for (Index i = whole; i < count; ++i) {
     out[i] = formula(fetch<T>(sources, i)...);
