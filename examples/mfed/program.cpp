@@ -46,12 +46,12 @@ template <class Target>
 void add_number(CLI::App& command, const std::string& name, Target& target,
                 const std::string& help) {
   const auto read = [name, &target](const std::string& text) {
-    const auto value = support::read_c_number(text);
-    if (!value || *value < 0) {
+    const double value = support::read_c_number(text).value_or(-1);
+    if (value < 0) {
       mfed::detail::reject(name, " is ", support::in_quotes(text),
                            "; it must be a finite number that is not negative");
     }
-    target = *value;
+    target = value;
   };
   command.add_option_function<std::string>(name, read, help)->type_name("X");
 }

@@ -45,7 +45,7 @@ std::string starter_candidates() {
   support::ResultTable table{"temperature", "pressure", "exact_minutes"};
   for (int temperature = 20; temperature <= 100; temperature += 4) {
     for (int quarters = 4; quarters <= 20; ++quarters) {
-      table.add_row({std::int64_t{temperature}, quarters / 4.0, (240 + temperature / 2) / 100.0});
+      table.add_row({std::int64_t{temperature}, quarters / 4.0, (480 + temperature) / 200.0});
     }
   }
   return csv_text(table);

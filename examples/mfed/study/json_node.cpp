@@ -14,7 +14,7 @@
 namespace cli {
 namespace {
 
-using nlohmann::json;
+using Json = nlohmann::json;
 
 constexpr int kMaxJsonDepth = 32;
 /// With a callback, the parser's time grows as the square of the objects in a list.
@@ -25,18 +25,18 @@ class ParseGuard {
  public:
   explicit ParseGuard(std::string source) : source_(std::move(source)) {}
 
-  bool operator()(int depth, json::parse_event_t event, const json& parsed) {
+  bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMaxJsonDepth) {
       mfed::detail::reject(source_, ": values are nested more than ", kMaxJsonDepth, " deep");
     }
-    if (event == json::parse_event_t::object_start) {
+    if (event == Json::parse_event_t::object_start) {
       keys_.emplace_back();
       if (++objects_ > kMaxJsonObjects) {
         mfed::detail::reject(source_, ": there are more than ", kMaxJsonObjects, " objects");
       }
-    } else if (event == json::parse_event_t::object_end) {
+    } else if (event == Json::parse_event_t::object_end) {
       keys_.pop_back();
-    } else if (event == json::parse_event_t::key) {
+    } else if (event == Json::parse_event_t::key) {
       const auto key = parsed.get<std::string>();
       if (!keys_.back().insert(key).second) {
         mfed::detail::reject(source_, ": the key ", support::in_quotes(key), " is given twice");
@@ -51,7 +51,7 @@ class ParseGuard {
   int objects_ = 0;
 };
 
-std::string describe_json(const json& value) {
+std::string describe_json(const Json& value) {
   if (value.is_string()) {
     return support::in_quotes(value.get<std::string>());
   }
@@ -63,14 +63,14 @@ std::string describe_json(const json& value) {
 
 }  // namespace
 
-JsonNode::JsonNode(std::shared_ptr<const json> value, std::string source, std::string path)
+JsonNode::JsonNode(std::shared_ptr<const Json> value, std::string source, std::string path)
     : value_(std::move(value)), source_(std::move(source)), path_(std::move(path)) {}
 
 JsonNode JsonNode::parse(const std::string& text, std::string source) {
-  std::shared_ptr<const json> document;
+  std::shared_ptr<const Json> document;
   try {
-    document = std::make_shared<const json>(json::parse(text, ParseGuard(source)));
-  } catch (const json::exception& error) {
+    document = std::make_shared<const Json>(Json::parse(text, ParseGuard(source)));
+  } catch (const Json::exception& error) {
     const std::string message = error.what();
     mfed::detail::reject(source,
                          " is not valid JSON: ", message.substr(message.find(' ') + 1, 300));
@@ -115,7 +115,7 @@ std::vector<JsonNode> JsonNode::items(std::size_t most) const {
     reject(mfed::detail::concat("it must be a list of 1 to ", most, " entries"));
   }
   std::vector<JsonNode> entries;
-  for (const json& entry : *value_) {
+  for (const Json& entry : *value_) {
     entries.push_back(child(entry, mfed::detail::concat(path_, "[", entries.size(), "]")));
   }
   return entries;
@@ -176,11 +176,11 @@ void JsonNode::reject(const std::string& requirement) const {
                        describe_json(*value_), "; ", requirement);
 }
 
-JsonNode JsonNode::child(const json& value, std::string path) const {
-  return {std::shared_ptr<const json>(value_, &value), source_, std::move(path)};
+JsonNode JsonNode::child(const Json& value, std::string path) const {
+  return {std::shared_ptr<const Json>(value_, &value), source_, std::move(path)};
 }
 
-const json& JsonNode::object() const {
+const Json& JsonNode::object() const {
   if (!value_->is_object()) {
     reject("it must be an object, in braces");
   }

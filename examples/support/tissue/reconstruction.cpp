@@ -16,8 +16,8 @@ using mfed::detail::at;
 std::optional<double> standardised_error(const Eigen::VectorXd& truth,
                                          const Eigen::VectorXd& estimate) {
   const Eigen::ArrayX<bool> known = !truth.array().isNaN();
-  const double first = truth[std::find(known.begin(), known.end(), true) - known.begin()];
-  const Eigen::ArrayXd shifted = known.select(truth.array() - first, 0.0);
+  const double least = known.select(truth.array(), std::numeric_limits<double>::max()).minCoeff();
+  const Eigen::ArrayXd shifted = known.select(truth.array() - least, 0.0);
   const double mean = shifted.sum() / static_cast<double>(known.count());
   const double spread = known.select((shifted - mean).square(), 0.0).sum();
   const double miss = known.select((truth - estimate).array().square(), 0.0).sum();

@@ -77,8 +77,7 @@ void read_tissue_values(const Table& table, const TissueOptions& options, Tissue
   tissue.values = column_with_gaps(table, column);
   const auto total = table.find_column("total_counts");
   const auto is_count = [](double v) { return std::isnan(v) || (v >= 0 && v == std::floor(v)); };
-  if (options.normalise && total && total != column &&
-      std::all_of(tissue.values.begin(), tissue.values.end(), is_count)) {
+  if (options.normalise && total && total != column && tissue.values.unaryExpr(is_count).all()) {
     tissue.values = log_normalise(tissue.values, column_with_gaps(table, *total));
     tissue.log_normalised = true;
     tissue.notes.push_back(in_quotes(tissue.value_name) +
@@ -137,9 +136,8 @@ Eigen::VectorXd log_normalise(const Eigen::VectorXd& counts, const Eigen::Vector
   if (counts.size() != totals.size()) {
     mfed::detail::reject("there are ", counts.size(), " counts but ", totals.size(), " totals");
   }
-  std::vector<double> known;
-  std::copy_if(totals.begin(), totals.end(), std::back_inserter(known),
-               [](double total) { return total > 0; });
+  std::vector<double> known(totals.begin(), totals.end());
+  std::erase_if(known, [](double total) { return std::isnan(total) || total <= 0; });
   std::ranges::sort(known);
   const double median =
       known.empty() ? 1 : (known[(known.size() - 1) / 2] + known[known.size() / 2]) / 2;
