@@ -22,8 +22,11 @@
 
 namespace mfed::detail {
 
-/// The posterior covariance of the given rows of a fixed table of designs.
-using SubsetCovariance = std::function<Eigen::MatrixXd(std::span<const std::int32_t>)>;
+/// The posterior over a fixed table of designs.
+struct TablePosterior {
+  Eigen::VectorXd variance;
+  std::function<Eigen::MatrixXd(std::span<const std::int32_t> rows)> covariance;
+};
 
 /// `noise` is the tempered variance, s2 / zeta.
 inline double gaussian_gain(double variance, double noise) {

@@ -22,11 +22,11 @@ class Knapsack {
  public:
   explicit Knapsack(double capacity) : capacity_(capacity) {}
 
-  /// With `unlimited`, there are as many copies of the item as fit.
-  void add(double value, double weight, bool unlimited) {
+  /// With `unlimited`, there are as many copies of the item as fit. Returns whether it was kept.
+  bool add(double value, double weight, bool unlimited) {
     const double density = value / weight;
     if (value <= 0 || capacity_ <= 0 || (weight_ >= capacity_ && density <= items_.top().first)) {
-      return;
+      return false;
     }
     items_.emplace(density, unlimited ? capacity_ : weight);
     weight_ += unlimited ? capacity_ : weight;
@@ -34,6 +34,7 @@ class Knapsack {
       weight_ -= items_.top().second;
       items_.pop();
     }
+    return true;
   }
 
   double value() const {
@@ -65,17 +66,14 @@ class Headroom {
     }
   }
 
-  /// `gain` may be an upper bound.
-  void add(double gain, double cost) {
+  /// `gain` may be an upper bound. Returns false if the experiment adds nothing, and then none
+  /// that gains no more and costs no less ever will.
+  bool add(double gain, double cost) {
     if (cost > max_cost_) {
-      return;
+      return false;
     }
-    if (by_count_) {
-      by_count_->add(gain, 1, repeats_);
-    }
-    if (by_budget_) {
-      by_budget_->add(gain, cost, repeats_);
-    }
+    const bool counted = by_count_ && by_count_->add(gain, 1, repeats_);
+    return (by_budget_ && by_budget_->add(gain, cost, repeats_)) || counted;
   }
 
   double value() const {

@@ -70,9 +70,15 @@ class LazySearch {
       std::ranges::fill(exact_at_, picks_);
     }
     Headroom headroom(options, offers_.repeats());
+    // For each instrument, a variance and a cost that added nothing.
+    std::vector<std::pair<double, double>> useless(noise_.size(), {0, kUnknown});
     for (Index i = 0; i < offers_.size() && options.count != 0; ++i) {
-      offers_.for_each(i, spending_limit(options, 0),
-                       [&](Index k, double cost) { headroom.add(gain(i, k), cost); });
+      offers_.for_each(i, spending_limit(options, 0), [&](Index k, double cost) {
+        if ((variance_[i] > at(useless, k).first || cost < at(useless, k).second) &&
+            !headroom.add(gain(i, k), cost)) {
+          at(useless, k) = {variance_[i], cost};
+        }
+      });
     }
     return headroom.value();
   }

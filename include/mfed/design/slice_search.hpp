@@ -4,9 +4,12 @@
 /// Each technology observes a prefix of the section's spots, so one factorisation at the highest
 /// fidelity bounds the gain of them all, and a lower one is factorised only if it could still win.
 /// Gains only shrink, so old ones are bounds too, except in a section that a cut has shortened.
+/// A new cut takes from a section the information that the two share, which is at least what it
+/// takes from any one of the section's spots; so marginal variances alone tighten the old bounds.
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -118,33 +121,66 @@ class SliceSearch {
   }
 
   void assume(const SlicePick& pick) {
-    subsets_ = nullptr;
+    table_.covariance = nullptr;
     for (const Index spot : pick.spots) {
       ahead_.assume(offers_.slices().spots().row(spot), pick.fidelity);
     }
   }
 
   /// Sections share most of their spots, so a model may do its work on each spot just once.
-  void prepare() {
-    if constexpr (requires { subset_covariance(ahead_.model(), offers_.slices().spots()); }) {
-      if (!subsets_) {
-        subsets_ = subset_covariance(ahead_.model(), offers_.slices().spots());
+  TablePosterior tabulate() const {
+    const M* model = &ahead_.model();
+    const Eigen::MatrixXd* spots = &offers_.slices().spots();
+    if constexpr (requires { tabulate_posterior(*model, *spots); }) {
+      if (std::optional<TablePosterior> table = tabulate_posterior(*model, *spots)) {
+        return std::move(*table);
       }
     }
+    return {model->predict(*spots).variance,
+            [model, spots](std::span<const std::int32_t> rows) -> Eigen::MatrixXd {
+              return model->covariance(gather(*spots, rows));
+            }};
+  }
+
+  /// Brings the table up to date, and lowers each bound by what its spots have lost since.
+  void prepare() {
+    if (table_.covariance) {
+      return;
+    }
+    const Eigen::VectorXd before = std::exchange(table_, tabulate()).variance;
+    if (before.size() == 0) {
+      return;
+    }
+    parallel_for(offers_.instruments(), [&](Index k) {
+      const Eigen::ArrayXd loss =
+          ((before.array() + noise(k)) / (table_.variance.array() + noise(k))).log() / 2;
+      for (Index index = 0; index < offers_.size(); ++index) {
+        double most = 0;
+        for (const std::int32_t spot : observed_spots(index, k)) {
+          most = std::max(most, loss[spot]);
+        }
+        score(index, k).gain -= std::max(0.0, most - 1e-7);  // Rounding must not break the bound.
+      }
+    });
+  }
+
+  double noise(Index instrument) const {
+    return ahead_.model().noise_variance() / offers_.fidelity(instrument).zeta;
+  }
+
+  std::span<const std::int32_t> observed_spots(Index index, Index instrument) const {
+    return std::span(offers_.section(index).spots)
+        .first(static_cast<std::size_t>(offers_.observed(index, instrument)));
   }
 
   /// Of the spots that any technology observes in a section.
   Eigen::MatrixXd covariance(Index index) const {
-    const auto count = static_cast<std::size_t>(offers_.observed(index, by_fidelity_.front()));
-    const auto spots = std::span(offers_.section(index).spots).first(count);
-    return subsets_ ? subsets_(spots)
-                    : ahead_.model().covariance(gather(offers_.slices().spots(), spots));
+    return table_.covariance(observed_spots(index, by_fidelity_.front()));
   }
 
   Eigen::VectorXd prefix_gains(const Eigen::MatrixXd& joint, Index index, Index instrument) const {
-    const double noise = ahead_.model().noise_variance() / offers_.fidelity(instrument).zeta;
     return cumulative_gains(joint, offers_.observed(index, instrument),
-                            [&](Index /*row*/) { return noise; });
+                            [tempered = noise(instrument)](Index /*row*/) { return tempered; });
   }
 
   void rescore(Index index, Best& best, double max_cost) {
@@ -174,7 +210,7 @@ class SliceSearch {
 
   SliceOffers offers_;
   Lookahead<M> ahead_;
-  SubsetCovariance subsets_;
+  TablePosterior table_;            // Its covariance is empty while it is out of date.
   std::vector<Index> by_fidelity_;  // The technologies, from the highest zeta down.
   std::vector<Score> scores_;       // For each section and technology.
   Index picks_ = 0;

@@ -2,6 +2,7 @@
 /// Gaussian-process regression under the power posterior.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -74,9 +75,9 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
   friend detail::GaussianBase<GaussianProcess>;
 
   /// For the search over slices, which finds it by argument-dependent lookup.
-  friend detail::SubsetCovariance subset_covariance(const GaussianProcess& model,
-                                                    const Points& designs) {
-    return model.posterior_.subsets(model.checked(designs));
+  friend std::optional<detail::TablePosterior> tabulate_posterior(const GaussianProcess& model,
+                                                                  const Points& designs) {
+    return model.posterior_.tabulate(model.checked(designs));
   }
 
   const Points& checked(const Points& designs) const {
