@@ -3,7 +3,10 @@
 #pragma once
 
 #include "mfed/design/engine.hpp"
+#include "mfed/design/extremum.hpp"
 #include "mfed/design/slice_engine.hpp"
+#include "mfed/design/variance_criteria.hpp"
+#include "mfed/models/biased_process.hpp"
 #include "mfed/models/gaussian_process.hpp"
 #include "mfed/models/kernel_algebra.hpp"
 #include "mfed/models/laplace_model.hpp"
@@ -11,4 +14,5 @@
 #include "mfed/models/linear.hpp"
 #include "mfed/models/particle_model.hpp"
 #include "mfed/models/priors.hpp"
+#include "mfed/models/simple_kernels.hpp"
 #include "mfed/models/stationary.hpp"

@@ -60,6 +60,51 @@ class Cholesky {
     solution.push_back(value * at(inverse_diagonal_, row));
   }
 
+  /// Solves L' x = `right`.
+  Eigen::VectorXd solve_transposed(const std::vector<double>& right) const {
+    Eigen::VectorXd x = Eigen::Map<const Eigen::VectorXd>(right.data(), size_);
+    for (Index row = size_ - 1; row >= 0; --row) {
+      const double value = x[row] *= at(inverse_diagonal_, row);
+      const double* weights = row_data(row);
+      for (Index k = 0; k < row; ++k) {
+        x[k] -= weights[k * kPanel] * value;
+      }
+    }
+    return x;
+  }
+
+  /// (L L')^-1, as the inner products of the columns of L^-1. Their leading zeros are skipped.
+  Eigen::MatrixXd inverse() const {
+    Tiles columns(size_, padded(size_));
+    Eigen::MatrixXd result(size_, size_);
+    parallel_for(columns.count(), [&](Index tile) {
+      const Index first = tile * kLanes;
+      std::fill_n(columns.tile(tile), padded(size_) * kLanes, 0.0);
+      for (Index row = first; row < std::min(size_, first + kLanes); ++row) {
+        columns(row, row) = 1;
+      }
+      for (Index row = first / kPanel * kPanel; row < size_; row += kPanel) {
+        solve_panel(columns.tile(tile), row, std::min(first, row));
+      }
+    });
+    parallel_for(columns.count(), [&](Index tile) {
+      const Index first = tile * kLanes;
+      const Index rows = std::min(kLanes, size_ - first);
+      for (Index other = 0; other <= first; other += kLanes) {
+        std::array<double, kLanes * kLanes> block{};
+        subtract_products(columns.column(other) + first * kLanes,
+                          columns.column(first) + first * kLanes, size_ - first, block.data());
+        for (Index j = 0; j < std::min(kLanes, size_ - other); ++j) {
+          for (Index i = 0; i < rows; ++i) {
+            result(first + i, other + j) = result(other + j, first + i) =
+                -at(block, j * kLanes + i);
+          }
+        }
+      }
+    });
+    return result;
+  }
+
   /// Appends `count` rows of a symmetric matrix A. If a call throws, the factor stays as it was.
   ///
   /// `fill(tile, rows, out)` writes the first `rows` entries of A's new rows `tile * kLanes` and
@@ -127,9 +172,10 @@ class Cholesky {
     sum.write(tile + row * kLanes);
   }
 
-  void solve_panel(double* tile, Index row) const {
+  /// The solution's first `zeros` rows are known to be zero.
+  void solve_panel(double* tile, Index row, Index zeros = 0) const {
     Accumulator<kPanel> sum(tile + row * kLanes);
-    sum.subtract(row_data(row), kPanel, tile, row);
+    sum.subtract(row_data(row) + zeros * kPanel, kPanel, tile + zeros * kLanes, row - zeros);
     const double* corner = row_data(row) + row * kPanel;
     const double* inverse = inverse_diagonal_.data() + row;
     MFED_UNROLL

@@ -107,6 +107,28 @@ concept GaussianModel =
       { model.noise_variance() } -> std::convertible_to<double>;
     };
 
+/// A model whose latent function and readings are jointly Gaussian. It unlocks the criteria that
+/// aim at a goal. A reading's signal is what the instrument would read without noise.
+///
+/// - `predict(designs)` and `covariance(a, b)` describe the latent function.
+/// - `reading_variance(designs, fidelity)` is the variance of new readings.
+/// - `signal_covariance(a, of_a, b, of_b)` is the covariance of two instruments' signals. A default
+///   Fidelity stands for the latent function.
+template <class M>
+concept JointlyGaussianModel = Model<M> && detail::Anticipates<M> &&
+                               requires(const M& model, const Points& designs, Fidelity fidelity) {
+                                 { model.predict(designs) } -> std::same_as<Prediction>;
+                                 {
+                                   model.covariance(designs, designs)
+                                 } -> std::same_as<Eigen::MatrixXd>;
+                                 {
+                                   model.reading_variance(designs, fidelity)
+                                 } -> std::same_as<Eigen::VectorXd>;
+                                 {
+                                   model.signal_covariance(designs, fidelity, designs, fidelity)
+                                 } -> std::same_as<Eigen::MatrixXd>;
+                               };
+
 namespace detail {
 
 /// The engine's entry points call these in `if constexpr`, so that a type which does not fit gets

@@ -90,6 +90,15 @@ void append_pick(BasicPlan<P>& plan, P pick) {
   plan.picks.push_back(std::move(pick));
 }
 
+template <class P>
+bool calibrates(const P& pick) {
+  if constexpr (requires { pick.calibrates; }) {
+    return pick.calibrates;
+  } else {
+    return false;
+  }
+}
+
 /// Ends the plan if it has reached its count.
 template <class P>
 bool is_full(BasicPlan<P>& plan, const Options& options) {
@@ -115,7 +124,7 @@ std::optional<typename S::pick_type> next_pick(S& search, BasicPlan<typename S::
     if (supply.count == 0 || options.count || plan.picks.empty()) {
       plan.notes.push_back(why_nothing(supply, options.budget.value_or(0) - plan.cost));
     }
-  } else if (options.budget && pick->gain <= 0) {
+  } else if (options.budget && pick->gain <= 0 && !calibrates(*pick)) {
     plan.stop = Stop::no_gain;
     plan.notes.emplace_back("No experiment within the budget is expected to teach anything more.");
     pick.reset();
@@ -159,7 +168,7 @@ class Planner {
       if (plan.picks.empty()) {
         tighten_bound(plan);
       }
-      if (try_singles) {
+      if (try_singles && !calibrates(*pick)) {
         try_single(plan);
       }
       append_pick(plan, std::move(*pick));

@@ -1,5 +1,5 @@
 /// @file
-/// What `score`, `suggest`, `plan` and `run` return. Gains are in nats.
+/// What `score`, `suggest`, `plan` and `run` return. Information gains are in nats.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,14 @@ struct Pick {
   Index index = 0;  ///< The candidate's row.
   Eigen::VectorXd design{};
   Fidelity fidelity{};  ///< Its `instrument` is the position in the list of instruments.
-  double gain = 0;      ///< MF-EIG, given all earlier picks.
+  double gain = 0;      ///< By the criterion, given all earlier picks.
   double cost = 0;
   double rate = 0;            ///< MF-EIR: the gain over the cost.
   double standard_error = 0;  ///< Of the gain; zero where that is exact.
+
+  /// Whether it was chosen to compare a biased instrument with an unbiased one, and not by its
+  /// rate.
+  bool calibrates = false;
 };
 
 /// The best next experiment.

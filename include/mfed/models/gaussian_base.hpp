@@ -10,6 +10,17 @@
 #include "mfed/core/gaussian.hpp"
 #include "mfed/core/random.hpp"
 
+namespace mfed {
+
+/// The observations of a Gaussian model, in the order made.
+struct Readings {
+  Eigen::MatrixXd designs{};  ///< One to a row.
+  Eigen::VectorXd outcomes{};
+  std::vector<Fidelity> fidelities{};
+};
+
+}  // namespace mfed
+
 namespace mfed::detail {
 
 /// `Derived` gives `predict`, `covariance`, `noise_variance` and `dimension`, and a private
@@ -60,6 +71,12 @@ class GaussianBase {
   /// The variance of a new reading: that of the latent value, plus the tempered noise.
   Eigen::VectorXd reading_variance(const Points& designs, Fidelity fidelity = {}) const {
     return self().predict(designs).variance.array() + tempered_noise(fidelity);
+  }
+
+  /// See JointlyGaussianModel. An unbiased instrument's signal is the latent function.
+  Eigen::MatrixXd signal_covariance(const Points& a, Fidelity /*of_a*/, const Points& b,
+                                    Fidelity /*of_b*/) const {
+    return self().covariance(a, b);
   }
 
   /// Joint draws of the latent function at `designs`, one draw to a column.

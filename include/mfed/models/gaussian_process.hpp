@@ -2,9 +2,11 @@
 /// Gaussian-process regression under the power posterior.
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "mfed/models/gaussian_base.hpp"
 #include "mfed/models/kernel_posterior.hpp"
@@ -19,16 +21,58 @@ struct GaussianProcessOptions {
   double mean = 0;               ///< The prior mean of the latent function.
 };
 
+namespace detail {
+
+inline const GaussianProcessOptions& checked(const GaussianProcessOptions& options) {
+  check_positive(options.noise_variance, "noise_variance");
+  check_finite(options.mean, "the prior mean");
+  return options;
+}
+
+/// The outcomes and fidelities that an exact Gaussian process has observed.
+class Record {
+ public:
+  /// Adds readings if `condition()` does not throw.
+  template <std::invocable Condition>
+  void add(const Eigen::VectorXd& outcomes, std::span<const Fidelity> fidelities,
+           const Condition& condition) {
+    const std::size_t before = outcomes_.size();
+    if (const Index total = std::ssize(outcomes_) + outcomes.size();
+        total > kMaxExactObservations) {
+      reject("a Gaussian process takes at most ", kMaxExactObservations, " observations, but got ",
+             total);
+    }
+    try {
+      outcomes_.insert(outcomes_.end(), outcomes.begin(), outcomes.end());
+      fidelities_.insert(fidelities_.end(), fidelities.begin(), fidelities.end());
+      condition();
+    } catch (...) {
+      outcomes_.resize(before);
+      fidelities_.resize(before);
+      throw;
+    }
+  }
+
+  Readings with(Eigen::MatrixXd designs) const {
+    return {std::move(designs),
+            Eigen::Map<const Eigen::VectorXd>(outcomes_.data(), std::ssize(outcomes_)),
+            fidelities_};
+  }
+
+ private:
+  std::vector<double> outcomes_;
+  std::vector<Fidelity> fidelities_;
+};
+
+}  // namespace detail
+
 /// y = f(x) + noise, with f a Gaussian process. With n observations, adding one or scoring one
 /// design takes O(n^2) time. The kernel, or else the first observation, fixes the number of inputs.
 template <Kernel K>
 class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
  public:
   explicit GaussianProcess(K kernel, const GaussianProcessOptions& options = {})
-      : posterior_(std::move(kernel)), options_(options) {
-    detail::check_positive(options.noise_variance, "noise_variance");
-    detail::check_finite(options.mean, "the prior mean");
-  }
+      : posterior_(std::move(kernel)), options_(detail::checked(options)) {}
 
   /// The posterior mean and variance of f at each row of `designs`.
   Prediction predict(const Points& designs) const {
@@ -65,6 +109,8 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
   double noise_variance() const { return options_.noise_variance; }
   double prior_mean() const { return options_.mean; }
 
+  Readings readings() const { return record_.with(posterior_.designs()); }
+
   /// The number of observations.
   Index size() const { return posterior_.size(); }
 
@@ -80,6 +126,12 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
     return model.posterior_.tabulate(model.checked(designs));
   }
 
+  /// For the criteria, likewise.
+  friend detail::CrossCovariance covariance_against(const GaussianProcess& model,
+                                                    Fidelity /*fidelity*/, const Points& targets) {
+    return model.posterior_.covariance_against(model.checked(targets));
+  }
+
   const Points& checked(const Points& designs) const {
     detail::check_points(designs, dimension(), "design");
     return designs;
@@ -87,18 +139,16 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
 
   void update(const Points& designs, const Eigen::VectorXd& outcomes,
               std::span<const Fidelity> fidelities) {
-    if (size() + designs.rows() > kMaxExactObservations) {
-      detail::reject("a Gaussian process takes at most ", kMaxExactObservations,
-                     " observations, but got ", size() + designs.rows());
-    }
     Eigen::VectorXd noise(designs.rows());
     for (Index row = 0; row < designs.rows(); ++row) {
       noise[row] = this->tempered_noise(detail::at(fidelities, row));
     }
-    posterior_.add(designs, outcomes.array() - options_.mean, noise);
+    record_.add(outcomes, fidelities,
+                [&] { posterior_.add(designs, outcomes.array() - options_.mean, noise); });
   }
 
   detail::KernelPosterior<K> posterior_;
+  detail::Record record_;
   GaussianProcessOptions options_;
 };
 

@@ -2,6 +2,7 @@
 /// What a covariance function must give, and how the models call one.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <span>
 
@@ -31,6 +32,21 @@ concept ParametricKernel = Kernel<K> && requires(K& kernel, const K& fixed,
 
 namespace detail {
 
+/// A view of designs that lie one after another in memory.
+struct Sites {
+  const double* data;
+  Index count;
+  Index dimension;
+  Index stride = dimension;
+
+  const double* operator[](Index site) const { return data + site * stride; }
+
+  /// Up to `length` sites from `first` on.
+  Sites part(Index first, Index length) const {
+    return {(*this)[first], std::min(length, count - first), dimension, stride};
+  }
+};
+
 /// Specialised for the kernels of this library, to give them their checks and vectorised code.
 template <class K>
 struct KernelOps {
@@ -39,20 +55,37 @@ struct KernelOps {
   /// Throws if a parameter is invalid; otherwise returns the number of inputs, or kAnyDimension.
   static Index check(const K& /*kernel*/) { return kAnyDimension; }
 
-  /// Row i of `out` gets the covariances of a tile of `points` with site i. `sites` holds `count`
-  /// designs one after another.
-  static void fill(const K& kernel, const double* points, const double* sites, Index count,
-                   Index dimension, double* out) {
+  /// Row i of `out` gets the covariances of a tile of `points` with site i.
+  static void fill(const K& kernel, const double* points, Sites sites, double* out) {
     using Strided = Eigen::Map<const Eigen::VectorXd, 0, Eigen::InnerStride<>>;
     for (Index lane = 0; lane < kLanes; ++lane) {
-      const Point point = Strided(points + lane, dimension, Eigen::InnerStride<>(kLanes));
-      for (Index i = 0; i < count; ++i) {
-        const Point site = Strided(sites + i * dimension, dimension, Eigen::InnerStride<>(1));
+      const Point point = Strided(points + lane, sites.dimension, Eigen::InnerStride<>(kLanes));
+      for (Index i = 0; i < sites.count; ++i) {
+        const Point site = Strided(sites[i], sites.dimension, Eigen::InnerStride<>(1));
         out[i * kLanes + lane] = kernel(point, site);
       }
     }
   }
 };
+
+/// The kernel between all rows of `points`.
+template <Kernel K>
+Eigen::MatrixXd gram_matrix(const K& kernel, const Points& points) {
+  const Index count = points.rows();
+  const Tiles inputs(points);
+  const Eigen::MatrixXd columns = points.transpose();
+  Eigen::MatrixXd gram(count, count);
+  Eigen::MatrixXd block(kLanes, count);
+  for (Index tile = 0; tile < inputs.count(); ++tile) {
+    const Index first = tile * kLanes;
+    const Index lanes = std::min(kLanes, count - first);
+    KernelOps<K>::fill(kernel, inputs.tile(tile), {columns.data(), first + lanes, points.cols()},
+                       block.data());
+    gram.block(first, 0, lanes, first + lanes) = block.topLeftCorner(lanes, first + lanes);
+    gram.block(0, first, first, lanes) = block.topLeftCorner(lanes, first).transpose();
+  }
+  return gram;
+}
 
 }  // namespace detail
 }  // namespace mfed

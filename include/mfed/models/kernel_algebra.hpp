@@ -71,16 +71,15 @@ struct KernelOps<Combined<Join, A, B>> {
     return std::max(first, second);
   }
 
-  static void fill(const Combined<Join, A, B>& kernel, const double* points, const double* sites,
-                   Index count, Index dimension, double* out) {
+  static void fill(const Combined<Join, A, B>& kernel, const double* points, Sites sites,
+                   double* out) {
     constexpr Index kRun = 48;
     std::array<double, kRun * kLanes> other{};
-    KernelOps<A>::fill(kernel.first, points, sites, count, dimension, out);
-    for (Index first = 0; first < count; first += kRun, out += kRun * kLanes) {
-      const Index length = std::min(kRun, count - first);
-      KernelOps<B>::fill(kernel.second, points, sites + first * dimension, length, dimension,
-                         other.data());
-      std::transform(out, out + length * kLanes, other.begin(), out, Join{});
+    KernelOps<A>::fill(kernel.first, points, sites, out);
+    for (Index first = 0; first < sites.count; first += kRun, out += kRun * kLanes) {
+      const Sites run = sites.part(first, kRun);
+      KernelOps<B>::fill(kernel.second, points, run, other.data());
+      std::transform(out, out + run.count * kLanes, other.begin(), out, Join{});
     }
   }
 };

@@ -33,6 +33,15 @@ class KernelPosterior {
   Index size() const { return factor_.size(); }
   Index dimension() const { return dimension_; }
   double jitter() const { return jitter_; }
+  const Cholesky& factor() const { return factor_; }
+
+  /// K^-1 y, with the noise in K.
+  Eigen::VectorXd coefficients() const { return factor_.solve_transposed(whitened_); }
+
+  /// The observed designs, one to a row.
+  Eigen::MatrixXd designs() const {
+    return Eigen::Map<const Eigen::MatrixXd>(sites_.data(), dimension_, size()).transpose();
+  }
 
   /// Conditions on `values` read with the variances `noise`. If it throws, nothing has changed.
   void add(const Points& points, const Eigen::VectorXd& values, const Eigen::VectorXd& noise) {
@@ -49,7 +58,8 @@ class KernelPosterior {
       factor_.append(
           count,
           [&](Index tile, Index rows, double* out) {
-            KernelOps<K>::fill(kernel_, inputs.tile(tile), sites_.data(), rows, points.cols(), out);
+            KernelOps<K>::fill(kernel_, inputs.tile(tile), {sites_.data(), rows, points.cols()},
+                               out);
           },
           [&](Index row, double rest) {
             const double stable = std::max(noise[row], least_noise(before + row, prior[row]));
@@ -144,10 +154,40 @@ class KernelPosterior {
   }
 
   Eigen::MatrixXd covariance(const Points& a, const Points& b) const {
-    return covariance(a, whiten(a), b, whiten(b), /*lower_only=*/false);
+    return b.rows() == 1 ? Eigen::MatrixXd(covariance_with(a, b)) : covariance_against(b)(a);
+  }
+
+  /// The covariance of any rows with those of `b`, which are solved for once. The result refers to
+  /// this posterior.
+  CrossCovariance covariance_against(const Points& b) const {
+    return [this, fixed = Eigen::MatrixXd(b), w = whiten(b)](const Points& a) -> Eigen::MatrixXd {
+      return covariance(a, whiten(a), fixed, w, /*lower_only=*/false);
+    };
   }
 
  private:
+  Sites sites() const { return {sites_.data(), size(), dimension_}; }
+
+  /// With one design on the right, solving for it twice spares every solve on the left.
+  Eigen::VectorXd covariance_with(const Points& points, const Points& single) const {
+    std::vector<double> solved(static_cast<std::size_t>(size()));
+    whiten(single).to_columns(Eigen::Map<Eigen::MatrixXd>(solved.data(), size(), 1));
+    const Eigen::VectorXd weights = factor_.solve_transposed(solved);
+    const Eigen::VectorXd design = single.transpose();
+    const Tiles inputs(points);
+    Eigen::VectorXd result(inputs.count() * kLanes);
+    Eigen::VectorXd values(size() * kLanes);
+    for (Index tile = 0; tile < inputs.count(); ++tile) {
+      double* out = result.data() + tile * kLanes;
+      KernelOps<K>::fill(kernel_, inputs.tile(tile), {design.data(), 1, design.size()}, out);
+      KernelOps<K>::fill(kernel_, inputs.tile(tile), sites(), values.data());
+      Accumulator<1> sum(out);
+      sum.subtract(weights.data(), 1, values.data(), size());
+      sum.write(out);
+    }
+    return result.head(points.rows());
+  }
+
   static void append_rows(std::vector<double>& flat, const Points& points) {
     for (Index row = 0; row < points.rows(); ++row) {
       for (Index input = 0; input < points.cols(); ++input) {
@@ -180,8 +220,8 @@ class KernelPosterior {
     for (Index first = 0; first < tiles; first += Cholesky::kGroup) {
       const Index last = std::min(tiles, first + Cholesky::kGroup);
       for (Index tile = first; tile < last; ++tile) {
-        KernelOps<K>::fill(kernel_, inputs.tile(tile), sites_.data() + begin * dimension_,
-                           end - begin, dimension_, w.tile(tile) + begin * kLanes);
+        KernelOps<K>::fill(kernel_, inputs.tile(tile), sites().part(begin, end - begin),
+                           w.tile(tile) + begin * kLanes);
       }
       factor_.solve(w, first, last, begin, end);
     }
@@ -247,7 +287,8 @@ class KernelPosterior {
     Eigen::MatrixXd block = Eigen::MatrixXd::Zero(kLanes, wb.count() * kLanes);
     for (Index tile = 0; tile < wa.count(); ++tile) {
       const Index columns = lower_only ? std::min(b.rows(), (tile + 1) * kLanes) : b.rows();
-      KernelOps<K>::fill(kernel_, inputs.tile(tile), sites.data(), columns, a.cols(), block.data());
+      KernelOps<K>::fill(kernel_, inputs.tile(tile), {sites.data(), columns, a.cols()},
+                         block.data());
       for (Index other = 0; other * kLanes < columns && size() > 0; ++other) {
         subtract_products(wb.tile(other), wa.tile(tile), size(), &block(0, other * kLanes));
       }

@@ -150,20 +150,20 @@ namespace detail {
 
 /// Writes the squared scaled distances, times `stretch`, in the layout of KernelOps::fill.
 inline void fill_squared_distances(const LengthScale& scale, double stretch, const double* points,
-                                   const double* sites, Index count, Index dimension, double* out) {
+                                   Sites sites, double* out) {
   // Inputs go a few at a time, so that their weights need no allocation.
   constexpr Index kInputs = 16;
-  for (Index first = 0; first < dimension; first += kInputs) {
-    const Index inputs = std::min(kInputs, dimension - first);
+  for (Index first = 0; first < sites.dimension; first += kInputs) {
+    const Index inputs = std::min(kInputs, sites.dimension - first);
     std::array<double, kInputs> weights{};
     for (Index input = 0; input < inputs; ++input) {
       at(weights, input) = std::sqrt(stretch) / scale[first + input];
     }
-    for (Index i = 0; i < count; ++i) {
+    for (Index i = 0; i < sites.count; ++i) {
       double* row = out + i * kLanes;
       Pack left = first == 0 ? Pack{} : load(row);
       Pack right = first == 0 ? Pack{} : load(row + kPackSize);
-      const double* site = sites + i * dimension + first;
+      const double* site = sites[i] + first;
       const double* point = points + first * kLanes;
       for (Index input = 0; input < inputs; ++input, point += kLanes) {
         const Pack step_left = (load(point) - site[input]) * at(weights, input);
@@ -211,15 +211,15 @@ struct KernelOps<Stationary<Shape>> {
     return scales == 1 ? kAnyDimension : scales;
   }
 
-  static void fill(const Stationary<Shape>& kernel, const double* points, const double* sites,
-                   Index count, Index dimension, double* out) {
+  static void fill(const Stationary<Shape>& kernel, const double* points, Sites sites,
+                   double* out) {
     // In runs that stay in the first-level cache between the passes.
     constexpr Index kRun = 96;
-    for (Index first = 0; first < count; first += kRun) {
-      const Index length = std::min(kRun, count - first);
-      fill_squared_distances(kernel.lengthscale, profile_of(kernel.shape).stretch, points,
-                             sites + first * dimension, length, dimension, out + first * kLanes);
-      apply_profile(kernel.shape, kernel.variance, length, out + first * kLanes);
+    for (Index first = 0; first < sites.count; first += kRun, out += kRun * kLanes) {
+      const Sites run = sites.part(first, kRun);
+      fill_squared_distances(kernel.lengthscale, profile_of(kernel.shape).stretch, points, run,
+                             out);
+      apply_profile(kernel.shape, kernel.variance, run.count, out);
     }
   }
 };
