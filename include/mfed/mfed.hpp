@@ -7,6 +7,8 @@
 #include "mfed/design/slice_engine.hpp"
 #include "mfed/design/variance_criteria.hpp"
 #include "mfed/models/biased_process.hpp"
+#include "mfed/models/diagnostics.hpp"
+#include "mfed/models/fit.hpp"
 #include "mfed/models/gaussian_process.hpp"
 #include "mfed/models/kernel_algebra.hpp"
 #include "mfed/models/laplace_model.hpp"

@@ -66,6 +66,15 @@ inline void check_observations(const Points& designs, const Eigen::VectorXd& out
   check_fidelities(fidelities, designs.rows());
 }
 
+/// Names an entry of a list of instruments or technologies for a message. It may lie past the end.
+template <class List>
+std::string label(const List& instruments, Index which) {
+  if (which < 0 || which >= std::ssize(instruments) || at(instruments, which).name.empty()) {
+    return concat("instrument ", which);
+  }
+  return concat("instrument \"", at(instruments, which).name, "\"");
+}
+
 /// A vector as "(1, 2)", for a message.
 inline std::string describe(const Point& values) {
   std::string text = "(";

@@ -52,6 +52,14 @@ std::string concat(const Parts&... parts) {
   return text;
 }
 
+/// Rounds to a few significant digits, for a message.
+inline std::string brief(double value, int significant = 6) {
+  std::array<char, 32> digits{};
+  char* const end = digits.data() + digits.size();
+  return {digits.data(),
+          std::to_chars(digits.data(), end, value, std::chars_format::general, significant).ptr};
+}
+
 /// Throws an InputError whose message is the parts joined.
 template <class... Parts>
 [[noreturn]] void reject(const Parts&... parts) {

@@ -10,8 +10,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <concepts>
 #include <limits>
 #include <optional>
@@ -57,14 +55,6 @@ inline void add_notes(std::vector<std::string>& notes, const std::vector<std::st
       notes.push_back(note);
     }
   }
-}
-
-/// Rounds to six significant digits, for a message.
-inline std::string brief(double value) {
-  std::array<char, 32> digits{};
-  char* const end = digits.data() + digits.size();
-  return {digits.data(),
-          std::to_chars(digits.data(), end, value, std::chars_format::general, 6).ptr};
 }
 
 /// Says why nothing can be chosen when `left` of the budget is left.

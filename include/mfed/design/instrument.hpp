@@ -71,14 +71,7 @@ using Instruments = std::vector<Instrument>;
 
 namespace detail {
 
-/// Names the entry of a list of instruments or technologies for a message.
-template <class List>
-std::string label(const List& instruments, Index which) {
-  const std::string& name = at(instruments, which).name;
-  return name.empty() ? concat("instrument ", which) : concat("instrument \"", name, "\"");
-}
-
-/// The checked fidelity of each entry of such a list.
+/// The checked fidelity of each entry of a list of instruments or technologies.
 template <class List>
 std::vector<Fidelity> fidelities_of(const List& instruments) {
   if (instruments.empty()) {

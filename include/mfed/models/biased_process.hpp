@@ -130,6 +130,9 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
   friend detail::GaussianBase<BiasedProcess>;
   using Posterior = detail::KernelPosterior<detail::SignalKernel<K>>;
 
+  /// For the diagnostics.
+  friend const Posterior& posterior_of(const BiasedProcess& model) { return model.posterior_; }
+
   /// For the criteria, which find it by argument-dependent lookup.
   friend detail::CrossCovariance covariance_against(const BiasedProcess& model, Fidelity fidelity,
                                                     const Points& targets) {

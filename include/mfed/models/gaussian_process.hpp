@@ -126,6 +126,11 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
     return model.posterior_.tabulate(model.checked(designs));
   }
 
+  /// For the diagnostics.
+  friend const detail::KernelPosterior<K>& posterior_of(const GaussianProcess& model) {
+    return model.posterior_;
+  }
+
   /// For the criteria, likewise.
   friend detail::CrossCovariance covariance_against(const GaussianProcess& model,
                                                     Fidelity /*fidelity*/, const Points& targets) {

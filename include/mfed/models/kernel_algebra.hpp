@@ -13,6 +13,12 @@
 namespace mfed {
 namespace detail {
 
+inline Eigen::VectorXd joined(const Eigen::VectorXd& head, const Eigen::VectorXd& tail) {
+  Eigen::VectorXd values(head.size() + tail.size());
+  std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), values.data()));
+  return values;
+}
+
 /// Two kernels whose values are joined by `Join`.
 template <class Join, Kernel A, Kernel B>
 struct Combined {
@@ -27,11 +33,7 @@ struct Combined {
   Eigen::VectorXd parameters() const
     requires ParametricKernel<A> && ParametricKernel<B>
   {
-    const Eigen::VectorXd head = first.parameters();
-    const Eigen::VectorXd tail = second.parameters();
-    Eigen::VectorXd values(head.size() + tail.size());
-    values << head, tail;
-    return values;
+    return joined(first.parameters(), second.parameters());
   }
 
   void set_parameters(std::span<const double> values)

@@ -1,0 +1,180 @@
+/// @file
+/// Fits a Gaussian process's parameters to its observations.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <ranges>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "mfed/models/biased_process.hpp"
+#include "mfed/models/fit/fitter.hpp"
+
+namespace mfed {
+namespace detail {
+
+template <class M>
+using KernelOf = std::remove_cvref_t<decltype(std::declval<const M&>().kernel())>;
+
+template <class M>
+concept ExactProcess =
+    std::same_as<M, GaussianProcess<KernelOf<M>>> || std::same_as<M, BiasedProcess<KernelOf<M>>>;
+
+/// Such as Instruments or Technologies.
+template <class List>
+concept InstrumentList =
+    std::ranges::random_access_range<List> && requires(std::ranges::range_value_t<List> entry) {
+      { entry.zeta } -> std::convertible_to<double>;
+      { entry.name } -> std::convertible_to<std::string>;
+    };
+
+struct Unnamed {
+  std::string name;
+  double zeta = 1;
+};
+
+inline void check_positions(const std::vector<Index>& positions, Index count, const char* option,
+                            const char* noun) {
+  for (const Index position : positions) {
+    if (position < 0 || position >= count) {
+      reject(option, " holds ", position, ", but there are ", count, " ", noun);
+    }
+  }
+}
+
+inline void check_fit(const FitOptions& options, const Points& domain, Index parameters,
+                      Index instruments) {
+  if (domain.rows() == 0) {
+    reject("fit needs at least one candidate, to learn the scale of the inputs");
+  }
+  check_positions(options.fixed_parameters, parameters, "fixed_parameters", "kernel parameters");
+  check_positions(options.unknown_zetas, instruments, "unknown_zetas", "instruments");
+  if (options.typical.size() != 0 && options.typical.size() != parameters) {
+    reject("typical has ", options.typical.size(), " values, but the kernel has ", parameters,
+           " parameters");
+  }
+  if (options.restarts < 0 || options.restarts > 1000) {
+    reject("restarts is ", options.restarts, "; it must be from 0 to 1000");
+  }
+  if (options.max_observations < 1) {
+    reject("max_observations is ", options.max_observations, "; it must be at least 1");
+  }
+}
+
+template <InstrumentList List>
+void add_fit_notes(FitSummary& summary, Index observations, const List& instruments) {
+  if (summary.observations < observations) {
+    summary.notes.push_back(concat("The parameters were fitted on ", summary.observations,
+                                   " of the ", observations,
+                                   " observations. The model uses them all."));
+  }
+  if (!summary.converged) {
+    summary.notes.emplace_back(
+        "The fit stopped before it converged, so its parameters may not be the best.");
+  }
+  for (const Trust& trust : summary.trust) {
+    if (trust.probability < 0.5) {
+      summary.notes.push_back(concat("So far ", label(instruments, trust.instrument),
+                                     " seems to say nothing about the true value, judged from ",
+                                     trust.pairs, " designs read on it and on an unbiased one."));
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Sets the kernel's parameters, the mean, the noise and any biases to their most probable values,
+/// under weak priors, and conditions the model on its observations anew. It works from no
+/// observations upward. With the built-in kernels the result does not depend on the values that the
+/// fitted parameters had before, nor on units or origins.
+///
+/// `domain` holds the candidates, or a sample of the space; it gives the scale of each input. The
+/// zetas of `options.unknown_zetas` are changed in `instruments` and in the model's readings. Give
+/// the kernel a length scale for each input, unless the inputs share a unit.
+template <detail::ExactProcess M, detail::InstrumentList List>
+  requires ParametricKernel<detail::KernelOf<M>>
+FitSummary fit(M& model, const Points& domain, List& instruments, const FitOptions& options = {}) {
+  using K = detail::KernelOf<M>;
+  constexpr bool kBiased = std::same_as<M, BiasedProcess<K>>;
+  detail::check_points(domain, model.dimension(), "candidate");
+  detail::check_fit(options, domain, Eigen::VectorXd(model.kernel().parameters()).size(),
+                    std::ssize(instruments));
+  detail::Hyperparameters<K> start{model.kernel(), {}, model.noise_variance(), model.prior_mean()};
+  if constexpr (kBiased) {
+    start.biases = model.biases();
+  }
+  Readings readings = model.readings();
+  detail::Fitter<K> fitter(start, readings, domain, options);
+  FitSummary summary = fitter.run();
+  if (summary.stopped) {
+    return summary;
+  }
+  std::vector<Fidelity> zetas;
+  auto fitted =
+      fitter.result([&](Index instrument, double zeta) { zetas.emplace_back(zeta, instrument); });
+  for (const Fidelity& found : zetas) {
+    std::ranges::replace(readings.fidelities, found.instrument, found, &Fidelity::instrument);
+  }
+  M result = [&] {
+    if constexpr (kBiased) {
+      return M(std::move(fitted.kernel), std::move(fitted.biases),
+               {fitted.noise_variance, fitted.mean});
+    } else {
+      return M(std::move(fitted.kernel), {fitted.noise_variance, fitted.mean});
+    }
+  }();
+  result.observe(readings.designs, readings.outcomes, readings.fidelities);
+  detail::add_fit_notes(summary, result.size(), instruments);
+  model = std::move(result);
+  for (const Fidelity& found : zetas) {
+    detail::at(instruments, found.instrument).zeta = found.zeta;
+  }
+  return summary;
+}
+
+/// The same, where every zeta is known.
+template <detail::ExactProcess M>
+  requires ParametricKernel<detail::KernelOf<M>>
+FitSummary fit(M& model, const Points& domain, const FitOptions& options = {}) {
+  std::array<detail::Unnamed, 0> none;
+  return fit(model, domain, none, options);
+}
+
+/// A callback for `Options::on_progress` that makes `run` refit after every `interval`
+/// observations. It refers to the model and the instruments: pass the same two to `run`, and fit
+/// once before.
+template <detail::ExactProcess M, detail::InstrumentList List>
+class Refit {
+ public:
+  Refit(Index interval, M& model, const Points& domain, List& instruments, FitOptions options = {})
+      : interval_(interval),
+        model_(&model),
+        domain_(domain),
+        instruments_(&instruments),
+        options_(std::move(options)) {
+    detail::check_positive(static_cast<double>(interval), "the interval between refits");
+    if (options_.typical.size() == 0) {
+      options_.typical =
+          model.kernel().parameters();  // Or each fit's prior would follow the last fit.
+    }
+  }
+
+  /// Counting the model's observations, not the run's, lets a resumed run refit at the same points.
+  template <class Progress>
+  bool operator()(const Progress& /*progress*/) const {
+    return model_->size() % interval_ != 0 ||
+           !fit(*model_, domain_, *instruments_, options_).stopped;
+  }
+
+ private:
+  Index interval_;
+  M* model_;
+  Eigen::MatrixXd domain_;
+  List* instruments_;
+  FitOptions options_;
+};
+
+}  // namespace mfed

@@ -1,0 +1,176 @@
+/// @file
+/// The log evidence of Gaussian readings, N(y | mean, K + diag(s2 / zeta)), and its gradient.
+///
+/// The power posterior's own normaliser has further terms in s2, which would bias the noise. With
+/// a = C^-1 (y - mean), the derivative in any parameter of the covariance C is
+/// sum_ij G_ij dC_ij, where G = (a a' - C^-1) / 2.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "mfed/core/gaussian.hpp"
+#include "mfed/core/optimise.hpp"
+#include "mfed/models/fit/kernel_fit.hpp"
+
+namespace mfed::detail {
+
+/// The readings of one instrument: rows [first, first + count) of the data.
+struct Source {
+  Index instrument = kAnyInstrument;
+  Index first = 0;
+  Index count = 0;
+  bool biased = false;
+};
+
+/// Readings sorted by source.
+struct FitData {
+  Eigen::MatrixXd designs;
+  Eigen::VectorXd outcomes;
+  Eigen::VectorXd
+      inverse_zetas;  ///< 1 where the zeta is unknown, and so part of the source's noise.
+  std::vector<Source> sources;
+};
+
+/// Where each parameter lies in one vector: the kernel's, then a block for each source.
+struct Layout {
+  Index kernel_size;
+
+  static constexpr Index kMean = 0;  ///< Of the source's signal.
+  static constexpr Index kNoise = 1;
+  static constexpr Index kScale = 2;
+  static constexpr Index kDiscrepancyWeight = 3;  ///< The square of the discrepancy's scale.
+  static constexpr Index kOffsetVariance = 4;
+  static constexpr Index kDiscrepancy = 5;  ///< The parameters of its kernel.
+
+  Index block(Index source) const { return kernel_size + source * (kDiscrepancy + kernel_size); }
+};
+
+template <ParametricKernel K>
+K with_parameters(K kernel, const Eigen::VectorXd& values) {
+  kernel.set_parameters(span_of(values));
+  return kernel;
+}
+
+template <ParametricKernel K>
+class Evidence {
+ public:
+  /// `discrepancies` has the form of each source's discrepancy; those of unbiased ones are unused.
+  Evidence(const K& kernel, const std::vector<K>& discrepancies, const FitData& data,
+           const Eigen::VectorXd& parameters)
+      : data_(data),
+        parameters_(parameters),
+        layout_{Eigen::VectorXd(kernel.parameters()).size()},
+        kernel_(with_parameters(kernel, parameters.head(layout_.kernel_size))),
+        latent_(gram_matrix(kernel_, data.designs)),
+        scales_(data.outcomes.size()) {
+    for (Index s = 0; s < std::ssize(data.sources); ++s) {
+      const Source& source = at(data.sources, s);
+      scales_.segment(source.first, source.count).setConstant(parameter(s, Layout::kScale));
+      discrepancies_.push_back(with_parameters(
+          at(discrepancies, s),
+          parameters.segment(layout_.block(s) + Layout::kDiscrepancy, layout_.kernel_size)));
+      grams_.push_back(source.biased ? gram_matrix(discrepancies_.back(), designs(source))
+                                     : Eigen::MatrixXd());
+    }
+  }
+
+  Slope slope() const {
+    const Index count = data_.outcomes.size();
+    Slope result{.value = 0, .gradient = Eigen::VectorXd::Zero(parameters_.size())};
+    if (count == 0) {
+      return result;
+    }
+    Eigen::MatrixXd matrix = covariance();
+    const Cholesky factor = factorise(matrix, count, [&](Index row, double rest) {
+      return std::max(rest, least_noise(row, matrix(row, row)));
+    });
+    std::vector<double> whitened;
+    for (Index s = 0; s < std::ssize(data_.sources); ++s) {
+      for (Index i = 0, row = at(data_.sources, s).first; i < at(data_.sources, s).count;
+           ++i, ++row) {
+        factor.extend_solution(whitened, data_.outcomes[row] - parameter(s, Layout::kMean));
+        result.value += normal_log_density(whitened.back(), factor(row, row));
+      }
+    }
+    const Eigen::VectorXd a = factor.solve_transposed(whitened);
+    matrix = factor.inverse();
+    for (Index j = 0; j < count; ++j) {
+      matrix.col(j) = (a[j] * a - matrix.col(j)) / 2;
+    }
+    for (Index s = 0; s < std::ssize(data_.sources); ++s) {
+      source_gradient(
+          s, a, matrix,
+          result.gradient.segment(layout_.block(s), layout_.block(1) - layout_.block(0)));
+    }
+    scale_both_sides(matrix);
+    result.gradient.head(layout_.kernel_size) =
+        KernelFit<K>::gradient(kernel_, data_.designs, matrix);
+    return result;
+  }
+
+ private:
+  double parameter(Index source, Index which) const {
+    return parameters_[layout_.block(source) + which];
+  }
+
+  Points designs(const Source& source) const {
+    return data_.designs.middleRows(source.first, source.count);
+  }
+
+  void scale_both_sides(Eigen::MatrixXd& matrix) const {
+    if ((scales_.array() != 1).any()) {
+      for (Index j = 0; j < matrix.cols(); ++j) {
+        matrix.col(j).array() *= scales_[j] * scales_.array();
+      }
+    }
+  }
+
+  Eigen::MatrixXd covariance() const {
+    Eigen::MatrixXd matrix = latent_;
+    scale_both_sides(matrix);
+    for (Index s = 0; s < std::ssize(data_.sources); ++s) {
+      const auto [instrument, first, count, biased] = at(data_.sources, s);
+      matrix.diagonal().segment(first, count) +=
+          parameter(s, Layout::kNoise) * data_.inverse_zetas.segment(first, count);
+      if (biased) {
+        matrix.block(first, first, count, count).array() +=
+            parameter(s, Layout::kDiscrepancyWeight) * at(grams_, s).array() +
+            parameter(s, Layout::kOffsetVariance);
+      }
+    }
+    return matrix;
+  }
+
+  void source_gradient(Index s, const Eigen::VectorXd& a, const Eigen::MatrixXd& g,
+                       Eigen::Ref<Eigen::VectorXd> out) const {
+    const Source& source = at(data_.sources, s);
+    const auto [instrument, first, count, biased] = source;
+    out[Layout::kMean] = a.segment(first, count).sum();
+    out[Layout::kNoise] =
+        g.diagonal().segment(first, count).dot(data_.inverse_zetas.segment(first, count));
+    if (!biased || count == 0) {
+      return;
+    }
+    for (Index j = first; j < first + count; ++j) {
+      out[Layout::kScale] += 2 * g.col(j).cwiseProduct(latent_.col(j)).dot(scales_);
+    }
+    const Eigen::MatrixXd own = g.block(first, first, count, count);
+    out[Layout::kDiscrepancyWeight] = own.cwiseProduct(at(grams_, s)).sum();
+    out[Layout::kOffsetVariance] = own.sum();
+    out.tail(layout_.kernel_size) =
+        parameter(s, Layout::kDiscrepancyWeight) *
+        KernelFit<K>::gradient(at(discrepancies_, s), designs(source), own);
+  }
+
+  const FitData& data_;
+  const Eigen::VectorXd& parameters_;
+  Layout layout_;
+  K kernel_;
+  Eigen::MatrixXd latent_;
+  Eigen::VectorXd scales_;  // Of each reading.
+  std::vector<K> discrepancies_;
+  std::vector<Eigen::MatrixXd> grams_;
+};
+
+}  // namespace mfed::detail

@@ -1,0 +1,223 @@
+/// @file
+/// The search for the most probable parameters.
+///
+/// A biased instrument may follow the true function, follow its negative, or say nothing about it.
+/// A handful of pairs can fit any of these by chance, so each is fitted and weighed, and the
+/// correlation is set to its average over the three. While the weights are undecided, the model
+/// asks the engine for more pairs.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "mfed/models/fit/parameter_map.hpp"
+#include "mfed/models/pairs.hpp"
+
+namespace mfed::detail {
+
+/// It refers to its arguments, which must outlive it.
+template <ParametricKernel K>
+class Fitter {
+ public:
+  Fitter(const Hyperparameters<K>& start, const Readings& readings, const Points& domain,
+         const FitOptions& options)
+      : start_(start),
+        readings_(readings),
+        options_(options),
+        sources_(sources_of(start, readings, options)),
+        map_(start, sample_readings(readings, sources_, options, readings.outcomes.size()), domain,
+             options),
+        data_(sample_readings(readings, sources_, options, options.max_observations)),
+        supposed_(sources_.size()),
+        wanted_(sources_.size()) {
+    for (Index s = 0; s < std::ssize(sources_); ++s) {
+      discrepancies_.push_back(at(sources_, s).biased && !map_.is_open(s)
+                                   ? map_.given_bias(s).discrepancy
+                                   : start.kernel);
+    }
+  }
+
+  FitSummary run() {
+    summary_.observations = data_.outcomes.size();
+    best_ = climb_from(best_start(), supposed_, data_);
+    for (Index s = 0; s < std::ssize(sources_); ++s) {
+      if (map_.is_open(s)) {
+        weigh(s);
+      }
+    }
+    if (!summary_.stopped && !std::isfinite(best_.value)) {
+      throw NumericalError(
+          "the evidence is not finite for any parameters tried; check the kernel and the scale of "
+          "the outcomes");
+    }
+    summary_.converged = best_.converged && !summary_.stopped;
+    return summary_;
+  }
+
+  /// The parameters that `run` found. Calls `set_zeta(instrument, zeta)` for each unknown zeta.
+  template <std::invocable<Index, double> SetZeta>
+  Hyperparameters<K> result(const SetZeta& set_zeta) const {
+    const Eigen::VectorXd values = map_.parameters(best_.point, supposed_);
+    const Layout layout{map_.noise_coordinate() - 1};
+    Hyperparameters<K> fitted{with_parameters(start_.kernel, values.head(layout.kernel_size)),
+                              {},
+                              map_.noise(best_.point),
+                              map_.mean(best_.point)};
+    for (Index s = 0; s < std::ssize(sources_); ++s) {
+      const Eigen::VectorXd own =
+          values.segment(layout.block(s), layout.block(1) - layout.block(0));
+      const bool unknown = contains(options_.unknown_zetas, at(sources_, s).instrument);
+      double zeta = fitted.noise_variance / own[Layout::kNoise];
+      if (map_.is_open(s)) {
+        // Its zeta compares the noises as shares of each instrument's own signal.
+        const double unit = std::pow(own[Layout::kScale], 2) + own[Layout::kDiscrepancyWeight];
+        const double relative = unknown ? std::min(1.0, unit * zeta) : zeta;
+        fitted.biases.push_back(
+            {.instrument = at(sources_, s).instrument,
+             .discrepancy = with_parameters(start_.kernel, own.tail(layout.kernel_size)),
+             .scale = own[Layout::kScale],
+             .offset = own[Layout::kMean] - own[Layout::kScale] * fitted.mean,
+             .offset_variance = own[Layout::kOffsetVariance],
+             .discrepancy_scale = std::sqrt(own[Layout::kDiscrepancyWeight]),
+             .noise_scale = std::sqrt(relative / zeta),
+             .pairs_wanted = at(wanted_, s)});
+        zeta = relative;
+      } else if (at(sources_, s).biased) {
+        zeta *= std::pow(fitted.biases.emplace_back(map_.given_bias(s)).noise_scale, 2);
+      }
+      if (unknown) {
+        set_zeta(at(sources_, s).instrument, std::min(1.0, zeta));
+      }
+    }
+    return fitted;
+  }
+
+ private:
+  using Map = ParameterMap<K>;
+
+  static std::vector<Source> sources_of(const Hyperparameters<K>& start, const Readings& readings,
+                                        const FitOptions& options) {
+    std::vector<Source> sources;
+    const auto add = [&](Index instrument, bool biased) {
+      if (std::ranges::find(sources, instrument, &Source::instrument) == sources.end()) {
+        sources.push_back({.instrument = instrument, .biased = biased});
+      }
+    };
+    std::ranges::for_each(start.biases, [&](const Bias<K>& bias) { add(bias.instrument, true); });
+    std::ranges::for_each(options.unknown_zetas, [&](Index instrument) { add(instrument, false); });
+    std::ranges::for_each(readings.fidelities, [&](Fidelity used) { add(used.instrument, false); });
+    return sources;
+  }
+
+  Summit climb_from(const Eigen::VectorXd& start, const std::vector<Supposition>& supposed,
+                    const FitData& data, double tolerance = 1e-3) {
+    const auto posterior = [&](const Eigen::VectorXd& u) -> Slope {
+      summary_.stopped =
+          summary_.stopped || (options_.on_progress && !options_.on_progress(summary_.evaluations));
+      if (summary_.stopped || u.cwiseAbs().maxCoeff() > 40) {
+        return {};
+      }
+      ++summary_.evaluations;
+      const Jacobian mapped = jacobian<8>(
+          [&](const Vector<Dual<8>>& dual) -> Vector<Dual<8>> {
+            return map_.parameters(dual, supposed);
+          },
+          u);
+      const Gradient prior = gradient<8>(
+          [&](const Vector<Dual<8>>& dual) -> Dual<8> { return map_.log_prior(dual); }, u);
+      const Slope evidence = Evidence<K>(start_.kernel, discrepancies_, data, mapped.value).slope();
+      return {evidence.value + prior.value,
+              mapped.jacobian.transpose().lazyProduct(evidence.gradient) + prior.gradient};
+    };
+    return climb(posterior, start, tolerance);
+  }
+
+  /// Tries the priors' peak, a rough and exact function, a smooth and noisy one, and then random
+  /// points, on few enough readings to be quick.
+  Eigen::VectorXd best_start() {
+    constexpr Index kFew = 160;
+    const FitData few =
+        sample_readings(readings_, sources_, options_, std::min(kFew, options_.max_observations));
+    Rng rng(options_.seed, 1);
+    Summit best = climb_from(Eigen::VectorXd::Zero(map_.size()), supposed_, few, 1e-2);
+    for (Index restart = 0; restart < options_.restarts && few.outcomes.size() > 2; ++restart) {
+      Eigen::VectorXd start = Eigen::VectorXd::Zero(map_.size());
+      for (Index j = 0; j + 1 < map_.noise_coordinate(); ++j) {
+        const bool planned = restart < 2 && map_.role(j) != Role::other;
+        start[j] = !planned ? rng.normal()
+                            : (map_.role(j) == Role::length ? (restart == 0 ? -2 : 0.5) : 0);
+      }
+      start[map_.noise_coordinate()] = restart == 0 ? -2 : (restart == 1 ? 4 : rng.normal(0, 2));
+      // The margin keeps rounding from choosing between two climbs of one hill.
+      if (Summit summit = climb_from(start, supposed_, few, 1e-2);
+          summit.value > best.value + 0.1) {
+        best = std::move(summit);
+      }
+    }
+    return best.point;
+  }
+
+  /// Climbs from the best point so far, with another supposition about one source.
+  Summit suppose(Index source, const Supposition& supposition) {
+    at(supposed_, source) = supposition;
+    Eigen::VectorXd start = best_.point;
+    start.segment(map_.block(source) + Map::kCorrelation, 3).setZero();
+    return climb_from(start, supposed_, data_);
+  }
+
+  void weigh(Index source) {
+    std::vector<Index> biased;
+    std::ranges::transform(start_.biases, std::back_inserter(biased), &Bias<K>::instrument);
+    const Index instrument = at(sources_, source).instrument;
+    const Index pairs = Pairs(readings_, biased, instrument).count();
+    Index unbiased = 0;
+    for (const Source& other : data_.sources) {
+      unbiased += other.biased ? 0 : other.count;
+    }
+    // With few unbiased readings nothing tells the discrepancy's shape from the function's.
+    const bool own_shape = unbiased >= 15;
+    const std::array<Supposition, 3> suppositions{{{.own_shape = own_shape},
+                                                   {.sign = -1, .own_shape = own_shape},
+                                                   {.correlation = 0, .own_shape = true}}};
+    const std::array<Summit, 3> summits{suppose(source, suppositions[0]),
+                                        suppose(source, suppositions[1]),
+                                        suppose(source, suppositions[2])};
+    // Until two readings can show the sign, it is taken to be positive.
+    Eigen::Array3d weights(summits[0].value, summits[1].value, summits[2].value);
+    weights = (weights - weights.maxCoeff()).max(-50).exp() *
+              (unbiased < 2 || at(data_.sources, source).count < 2 ? Eigen::Array3d(2, 0, 0.7)
+                                                                   : Eigen::Array3d(1, 1, 0.7));
+    weights /= weights.sum();
+    double correlation = 0;
+    std::size_t winner = 0;
+    for (std::size_t i = 0; i < summits.size(); ++i) {
+      correlation += weights[static_cast<Index>(i)] *
+                     map_.correlation(summits[i].point, source, suppositions[i]);
+      winner = weights[static_cast<Index>(i)] > weights[static_cast<Index>(winner)] ? i : winner;
+    }
+    const bool decided = weights.maxCoeff() > 0.98;
+    at(supposed_, source) = {.correlation = correlation,
+                             .own_shape = suppositions[winner].own_shape};
+    best_ = climb_from(summits[winner].point, supposed_, data_);
+    at(wanted_, source) = pairs < 3 ? 3 : std::min<Index>(pairs + 2, decided ? 6 : 12);
+    summary_.trust.push_back({instrument, 1 - weights[2], correlation, pairs});
+  }
+
+  const Hyperparameters<K>& start_;
+  const Readings& readings_;
+  const FitOptions& options_;
+  std::vector<Source> sources_;
+  Map map_;
+  FitData data_;
+  std::vector<K> discrepancies_;       // The form of each source's.
+  std::vector<Supposition> supposed_;  // For each source.
+  std::vector<Index> wanted_;          // The pairs that each source should come to have.
+  Summit best_{};
+  FitSummary summary_;
+};
+
+}  // namespace mfed::detail

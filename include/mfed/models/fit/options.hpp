@@ -1,0 +1,61 @@
+/// @file
+/// What `fit` takes and returns.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "mfed/core/eigen.hpp"
+
+namespace mfed {
+
+/// By default every parameter of the model is fitted, and no instrument's zeta.
+struct FitOptions {
+  /// Positions in `kernel.parameters()` that keep their values.
+  std::vector<Index> fixed_parameters{};
+  bool fixed_noise = false;
+  bool fixed_mean = false;
+
+  /// Instruments whose zeta is to be fitted. Only the noise over zeta can be known, so give at
+  /// least one unbiased instrument its zeta, or fix the noise.
+  std::vector<Index> unknown_zetas{};
+
+  /// Instruments whose Bias keeps its values.
+  std::vector<Index> fixed_biases{};
+
+  /// For the parameters of your own kernel, in the order of `parameters()`: the centres of their
+  /// priors. By default, their present values. Entries for built-in kernels are not read.
+  Eigen::VectorXd typical{};
+
+  /// Further starting points to try.
+  Index restarts = 3;
+
+  /// With more observations than this, the parameters are fitted on a sample of this many.
+  Index max_observations = 1000;
+
+  std::uint64_t seed = 0;
+
+  /// Called with the number of evaluations so far. Return false to stop with nothing changed.
+  std::function<bool(Index)> on_progress{};
+};
+
+/// What the readings say of a biased instrument.
+struct Trust {
+  Index instrument = 0;
+  double probability = 0;  ///< That it says anything about the true function.
+  double correlation = 0;  ///< Of its signal with that function, shrunk by any doubt.
+  Index pairs = 0;         ///< The designs read on both it and an unbiased instrument.
+};
+
+struct FitSummary {
+  Index observations = 0;  ///< Those that the fit used.
+  Index evaluations = 0;   ///< Of the evidence and its gradient.
+  bool converged = false;
+  bool stopped = false;  ///< By the callback.
+  std::vector<Trust> trust{};
+  std::vector<std::string> notes{};
+};
+
+}  // namespace mfed

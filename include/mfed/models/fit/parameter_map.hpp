@@ -1,0 +1,275 @@
+/// @file
+/// The coordinates in which parameters are fitted, and their priors.
+///
+/// Each coordinate is a logarithm or a standard score relative to the spread of the inputs or of
+/// the readings, so nothing depends on a unit or an origin, and each has a weak prior about zero.
+///
+/// A biased instrument is described by the variance of its signal and that signal's correlation
+/// with the true function. The readings fix the first at once, and only the second is in doubt.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "mfed/models/bias.hpp"
+#include "mfed/models/fit/fit_data.hpp"
+
+namespace mfed::detail {
+
+/// Everything that `fit` can change, but the zetas.
+template <Kernel K>
+struct Hyperparameters {
+  K kernel;
+  std::vector<Bias<K>> biases;
+  double noise_variance;
+  double mean;
+};
+
+/// What is supposed of one biased source during a climb.
+struct Supposition {
+  std::optional<double> correlation{};  ///< Fixed at this; or else fitted, with the sign below.
+  double sign = 1;
+  bool own_shape =
+      false;  ///< Whether the discrepancy may be smoother or rougher than the function.
+};
+
+template <ParametricKernel K>
+class ParameterMap {
+ public:
+  // The coordinates are the kernel's, then the mean and the noise, then these for each source.
+  static constexpr Index kOwnNoise = 0;
+  static constexpr Index kSignal = 1;
+  static constexpr Index kCorrelation = 2;
+  static constexpr Index kLengthShift = 3;
+  static constexpr Index kWhiteShift = 4;
+  static constexpr Index kEach = 5;
+
+  /// `data` holds every reading. `start` and `options` must outlive the map.
+  ParameterMap(const Hyperparameters<K>& start, const FitData& data, const Points& domain,
+               const FitOptions& options)
+      : start_(start),
+        options_(options),
+        sources_(data.sources),
+        given_(start.kernel.parameters()),
+        probes_(std::min<Index>(8, domain.rows()), domain.cols()) {
+    for (Index i = 0; i < probes_.rows(); ++i) {
+      probes_.row(i) = domain.row(i * domain.rows() / probes_.rows());
+    }
+    for (const Source& source : sources_) {
+      moments_.emplace_back(data.outcomes.segment(source.first, source.count));
+    }
+    set_guesses(data, input_scales(domain, data.designs));
+  }
+
+  Index size() const { return block(std::ssize(sources_)); }
+  Index block(Index source) const { return given_.size() + 2 + source * kEach; }
+  Index noise_coordinate() const { return given_.size() + 1; }
+  Role role(Index parameter) const { return at(guesses_, parameter).role; }
+
+  /// Whether a source has a bias to fit.
+  bool is_open(Index source) const {
+    return at(sources_, source).biased &&
+           !contains(options_.fixed_biases, at(sources_, source).instrument);
+  }
+
+  const Bias<K>& given_bias(Index source) const {
+    return *std::ranges::find(start_.biases, at(sources_, source).instrument, &Bias<K>::instrument);
+  }
+
+  /// The parameters, as Layout orders them. A coordinate that is not in use has no effect.
+  template <class T>
+  Vector<T> parameters(const Vector<T>& u, const std::vector<Supposition>& supposed) const {
+    const Layout layout{given_.size()};
+    Vector<T> out(layout.block(std::ssize(sources_)));
+    const Vector<T> kernel = kernel_parameters(u);
+    out.head(kernel.size()) = kernel;
+    for (Index s = 0; s < std::ssize(sources_); ++s) {
+      Vector<T> own = Vector<T>::Constant(Layout::kDiscrepancy + kernel.size(), T(0.0));
+      own[Layout::kMean] = mean(u);
+      own[Layout::kNoise] = noise(u);
+      own[Layout::kScale] = 1.0;
+      own.tail(kernel.size()) = kernel;
+      if (is_open(s)) {
+        fitted_bias(u, s, at(supposed, s), own);
+      } else {
+        if (at(sources_, s).biased) {
+          fixed_bias(given_bias(s), own);
+        }
+        if (contains(options_.unknown_zetas, at(sources_, s).instrument)) {
+          own[Layout::kNoise] /= sigmoid(u[block(s) + kOwnNoise]);
+        }
+      }
+      out.segment(layout.block(s), own.size()) = own;
+    }
+    return out;
+  }
+
+  /// Zero at its peak. Length scales share a level, about which each has heavy tails, so that the
+  /// readings can switch off an input that does not matter.
+  template <class T>
+  T log_prior(const Vector<T>& u) const {
+    using std::log1p;
+    const auto normal = [](const T& value, double sd) -> T {
+      return -0.5 * value * value / (sd * sd);
+    };
+    const auto heavy = [](const T& value, double sd) -> T {
+      return -2.5 * log1p(value * value / (4 * sd * sd));
+    };
+    T level = 0.0;
+    for (const Index j : lengths_) {
+      level += u[j] / static_cast<double>(lengths_.size());
+    }
+    T sum = normal(level, 1) + normal(u[given_.size()], 2) + heavy(u[noise_coordinate()], 2);
+    for (Index j = 0; j < given_.size(); ++j) {
+      sum += contains(lengths_, j) ? heavy(u[j] - level, 0.8)
+                                   : heavy(u[j], role(j) == Role::variance ? 1.2 : 1.5);
+    }
+    for (Index s = 0, first = block(0); s < std::ssize(sources_); ++s, first += kEach) {
+      sum += heavy(u[first + kOwnNoise], 2) + heavy(u[first + kSignal], 1) +
+             normal(u[first + kCorrelation], 0.7) + normal(u[first + kLengthShift], 1) +
+             heavy(u[first + kWhiteShift], 2);
+    }
+    return sum;
+  }
+
+  template <class T>
+  T mean(const Vector<T>& u) const {
+    return options_.fixed_mean ? T(start_.mean)
+                               : T(centre_ + std::sqrt(variance_) * u[given_.size()]);
+  }
+
+  /// The floor keeps exact readings from making the covariance singular.
+  template <class T>
+  T noise(const Vector<T>& u) const {
+    using std::exp;
+    return options_.fixed_noise ? T(start_.noise_variance)
+                                : T(variance_ * noise_share(u[noise_coordinate()]));
+  }
+
+  template <class T>
+  T correlation(const Vector<T>& u, Index source, const Supposition& supposed) const {
+    using std::tanh;
+    return supposed.correlation ? T(*supposed.correlation)
+                                : T(supposed.sign * tanh(1.7 + u[block(source) + kCorrelation]));
+  }
+
+ private:
+  template <class T>
+  static T noise_share(const T& coordinate) {
+    using std::exp;
+    return 1e-9 + 0.01 * exp(coordinate);
+  }
+
+  /// Without two different readings, the scale comes from what is given, or is 1.
+  void set_guesses(const FitData& data, Scales scales) {
+    std::vector<Index> unbiased;
+    for (const Source& source : sources_) {
+      for (Index i = 0; i < source.count && !source.biased; ++i) {
+        unbiased.push_back(source.first + i);
+      }
+    }
+    const Moments own(gather(data.outcomes, unbiased));
+    const auto other =
+        std::ranges::find_if(moments_, [](const Moments& m) { return m.variance.has_value(); });
+    const Moments& borrowed = other == moments_.end() ? own : *other;
+    guesses_ = KernelFit<K>::guesses(start_.kernel, scales);
+    double fallback =
+        options_.fixed_noise ? 100 * start_.noise_variance : borrowed.variance.value_or(1);
+    for (const Index j : options_.fixed_parameters) {
+      fallback = role(j) == Role::variance ? given_[j] / at(guesses_, j).value : fallback;
+    }
+    centre_ = options_.fixed_mean ? start_.mean : own.mean.value_or(borrowed.mean.value_or(0));
+    const double off_centre = std::pow(own.mean.value_or(centre_) - centre_, 2);
+    scales.variance = variance_ = own.variance.value_or(off_centre > 0 ? 0 : fallback) + off_centre;
+    guesses_ = KernelFit<K>::guesses(start_.kernel, scales);
+    for (Index j = 0; j < given_.size(); ++j) {
+      if (role(j) == Role::other && options_.typical.size() > 0) {
+        at(guesses_, j).value = options_.typical[j];
+      }
+      if (!contains(options_.fixed_parameters, j)) {
+        check_positive(at(guesses_, j).value, "the typical value of kernel parameter ", j);
+        if (role(j) == Role::length) {
+          lengths_.push_back(j);
+        }
+      }
+    }
+  }
+
+  template <class T>
+  Vector<T> kernel_parameters(const Vector<T>& u) const {
+    using std::exp;
+    Vector<T> values(given_.size());
+    for (Index j = 0; j < values.size(); ++j) {
+      values[j] = contains(options_.fixed_parameters, j) ? T(given_[j])
+                                                         : T(at(guesses_, j).value * exp(u[j]));
+    }
+    return values;
+  }
+
+  /// The kernel's prior variance, averaged over a few designs.
+  template <class T>
+  T prior_variance(const Vector<T>& values) const {
+    T sum = 1e-300;
+    for (Index i = 0; i < probes_.rows(); ++i) {
+      const Point x = probes_.row(i);
+      sum += start_.kernel.evaluate(span_of(values), x, x);
+    }
+    return sum / static_cast<double>(probes_.rows());
+  }
+
+  /// `own` comes in as an unbiased source's block.
+  template <class T>
+  void fitted_bias(const Vector<T>& u, Index source, const Supposition& supposed,
+                   Vector<T>& own) const {
+    using std::exp;
+    using std::sqrt;
+    const Index first = block(source);
+    const double spread = at(moments_, source).variance.value_or(variance_);
+    const T signal = spread * exp(u[first + kSignal]);
+    const T c = correlation(u, source, supposed);
+    Vector<T> shape = own.tail(given_.size());
+    own[Layout::kScale] = c * sqrt(signal / prior_variance(shape));
+    for (Index j = 0; j < shape.size() && supposed.own_shape; ++j) {
+      if (role(j) == Role::length || role(j) == Role::white) {
+        shape[j] *= exp(u[first + (role(j) == Role::length ? kLengthShift : kWhiteShift)]);
+      }
+    }
+    own.tail(shape.size()) = shape;
+    own[Layout::kDiscrepancyWeight] = (1.0 - c * c) * signal / prior_variance(shape);
+    own[Layout::kOffsetVariance] = spread;
+    own[Layout::kMean] = at(moments_, source).mean.value_or(centre_);
+    if (contains(options_.unknown_zetas, at(sources_, source).instrument)) {
+      own[Layout::kNoise] = spread * noise_share(u[first + kOwnNoise]);
+    }
+  }
+
+  template <class T>
+  static void fixed_bias(const Bias<K>& bias, Vector<T>& own) {
+    own[Layout::kMean] = bias.scale * own[Layout::kMean] + bias.offset;
+    own[Layout::kNoise] *= bias.noise_scale * bias.noise_scale;
+    own[Layout::kScale] = bias.scale;
+    own[Layout::kDiscrepancyWeight] = bias.discrepancy_scale * bias.discrepancy_scale;
+    own[Layout::kOffsetVariance] = bias.offset_variance;
+    const Eigen::VectorXd shape = bias.discrepancy.parameters();
+    if (Layout::kDiscrepancy + shape.size() != own.size()) {
+      reject("the fixed discrepancy of instrument ", bias.instrument, " has ", shape.size(),
+             " parameters; it needs as many as the kernel, ", own.size() - Layout::kDiscrepancy);
+    }
+    std::copy(shape.begin(), shape.end(), own.data() + Layout::kDiscrepancy);
+  }
+
+  const Hyperparameters<K>& start_;
+  const FitOptions& options_;
+  std::vector<Source> sources_;
+  Eigen::VectorXd given_;         // The kernel's parameters at the start.
+  Eigen::MatrixXd probes_;        // A few designs of the domain.
+  std::vector<Moments> moments_;  // Of each source's readings.
+  std::vector<Guess> guesses_;
+  std::vector<Index> lengths_;  // The length scales that are fitted.
+  double centre_ = 0;           // Of the unbiased readings.
+  double variance_ = 1;
+};
+
+}  // namespace mfed::detail
