@@ -128,13 +128,13 @@ class ParticleGain {
   ParticleGain(const WeightedParticles& particles, std::vector<double> zetas)
       : particles_(&particles), zetas_(std::move(zetas)) {}
 
-  /// Adds an outcome, and returns its predictive density.
+  /// Adds an outcome, and returns the log of its predictive density.
   double add(const Eigen::VectorXd& log_likelihood) {
     const double largest = log_likelihood.head(particles_->size()).maxCoeff();
     Outcome& outcome = outcomes_.emplace_back();
     if (std::isinf(largest)) {
       outcome.tempered.resize(zetas_.size());
-      return 0;
+      return largest;
     }
     outcome.full = particles_->reweight(log_likelihood, largest, 1);
     outcome.mass = outcome.full.mass * std::exp(largest);
@@ -142,7 +142,7 @@ class ParticleGain {
       outcome.tempered.push_back(zeta == 1 ? outcome.full
                                            : particles_->reweight(log_likelihood, largest, zeta));
     }
-    return outcome.mass.sum();
+    return largest + std::log(outcome.full.mass.sum());
   }
 
   /// Says that the outcomes are not a full list but stand for draws from the predictive: outcome m
@@ -154,19 +154,24 @@ class ParticleGain {
     sampled_ = true;
   }
 
-  /// `which` is a position in the list of zetas.
+  /// `which` is a position in the list of zetas. There must be an outcome.
   GainEstimate estimate(Index which) const {
     const ByGroup without =
         ByGroup::NullaryExpr([&](Index group) { return gain_without(which, group); });
     const double spread = (without - without.mean()).square().sum();
     GainEstimate result{.value = gain_without(which, kGroups),
                         .standard_error = std::sqrt(spread * (kGroups - 1) / kGroups)};
+    double unlisted = 1;
     for (const Outcome& outcome : outcomes_) {
       const Reweighting& after = at(outcome.tempered, which);
+      unlisted -= outcome.mass.sum();
       if (after.squares > 0) {
         result.sparsity += outcome.mass.sum() * after.squares / after.mass.sum() / after.mass.sum();
       }
     }
+    // A sum over counts stops short. The tail that it leaves out is much like its last term.
+    const auto [divergence, shift] = terms(at(outcomes_.back().tempered, which), kGroups);
+    result.standard_error = std::hypot(result.standard_error, unlisted * (divergence + shift));
     return result;
   }
 

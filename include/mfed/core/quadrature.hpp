@@ -53,7 +53,7 @@ inline std::vector<double> quantile_nodes(const std::vector<double>& draws, Inde
   add_tail_nodes(draws, least, std::less{}, nodes);
   add_tail_nodes(draws, greatest, std::greater{}, nodes);
   std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
   return nodes;
 }
 

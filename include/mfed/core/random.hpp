@@ -104,7 +104,10 @@ class Rng {
 
   /// The successes in `trials`. Many trials are halved at their median, which is a beta.
   double binomial(double trials, double probability) {
-    detail::check_not_negative(trials, "Rng::binomial: the number of trials");
+    if (trials < 0 || trials > 0x1p53 || trials != std::floor(trials)) {
+      detail::reject("Rng::binomial: the number of trials is ", trials,
+                     "; it must be a whole number from 0 to 2^53");
+    }
     if (std::isnan(probability) || probability < 0 || probability > 1) {
       detail::reject("Rng::binomial: the probability is ", probability, "; it must be from 0 to 1");
     }

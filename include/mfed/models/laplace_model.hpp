@@ -14,6 +14,11 @@
 namespace mfed {
 namespace detail {
 
+template <class P>
+concept DifferentiablePrior = requires(const P& prior, const Vector<Jet>& theta) {
+  { prior.log_density(theta) } -> std::same_as<Jet>;
+};
+
 struct Peak {
   Eigen::VectorXd mode;
   Eigen::MatrixXd covariance;  ///< The inverse of the negated Hessian.
@@ -70,22 +75,19 @@ template <class L, PriorDistribution P>
 class LaplaceModel : public detail::ParticleBase<LaplaceModel<L, P>, L, P> {
   using Base = detail::ParticleBase<LaplaceModel, L, P>;
   friend Base;
+  static constexpr bool kUsable = DifferentiableLikelihood<L> && detail::DifferentiablePrior<P>;
 
  public:
   /// The particles only integrate over the Gaussian, so fewer do.
   LaplaceModel(L likelihood, P prior, const ParticleOptions& options = {.particles = 2048})
       : Base(std::move(likelihood), std::move(prior), options) {
-    if constexpr (detail::require_likelihood<L>()) {
-      constexpr bool kSmoothPrior = requires(const P& p, const Vector<Jet>& theta) {
-        { p.log_density(theta) } -> std::same_as<Jet>;
-      };
-      static_assert(DifferentiableLikelihood<L> && kSmoothPrior,
-                    "mfed: LaplaceModel needs derivatives, so log_density (and forward) of the "
-                    "likelihood and "
-                    "of the prior must be templates on the scalar type; ParticleModel needs none");
-      if constexpr (DifferentiableLikelihood<L> && kSmoothPrior) {
-        this->cloud_ = absorb(0);
-      }
+    detail::require_likelihood<L>();
+    static_assert(kUsable || !Likelihood<L>,
+                  "mfed: LaplaceModel needs derivatives, so log_density (and forward) of the "
+                  "likelihood and of the prior must be templates on the scalar type; "
+                  "ParticleModel needs none");
+    if constexpr (kUsable) {
+      this->cloud_ = absorb(0);
     }
   }
 
@@ -142,6 +144,10 @@ class LaplaceModel : public detail::ParticleBase<LaplaceModel<L, P>, L, P> {
           "the posterior is too flat in some direction for the Laplace approximation");
     }
     const auto gaussian = [&](const Point& free) {
+      // A prior may have bounds that it does not declare. No particle goes beyond them.
+      if (Eigen::VectorXd theta; this->log_prior(free, theta) == detail::kImpossible) {
+        return detail::LogDensity{};
+      }
       return detail::LogDensity{
           .settled = -detail::solve_lower(*root, free - peak.mode).squaredNorm() / 2};
     };

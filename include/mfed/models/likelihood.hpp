@@ -20,23 +20,20 @@ namespace mfed {
 /// Specialise this for your likelihood L. Its members are static, and are called from several
 /// threads at once. With `Y` the outcome and `theta` a `const Vector<T>&`:
 ///
-/// | Member | Meaning |
-/// |---|---|
-/// | `T log_density(const L&, Y y, theta, Point x)` | log p(y given theta, x); minus infinity if
-/// impossible. T is `double`, or any scalar for LaplaceModel | | `Y sample(const L&, theta, Point
-/// x, Rng&)` | A draw from the same distribution |
+/// - `T log_density(const L&, Y y, theta, Point x)` is log p(y | theta, x), or minus infinity if
+///   `y` is impossible. T is `double`; for LaplaceModel it must be a template parameter.
+/// - `Y sample(const L&, theta, Point x, Rng&)` draws from the same distribution.
 ///
 /// The rest is optional:
 ///
-/// | Member | Meaning |
-/// |---|---|
-/// | `outcome_type` | Y, if it is not `double` |
-/// | `forward(const L&, theta, Point x)` | The dear part, run once for each particle and design.
-/// Its result takes the place of `theta` in the two members above | | `std::vector<Y>
-/// outcomes(const L&, Point x)` | Every possible outcome, to be summed over; or none, to sample for
-/// this design. The density must be normalised | | `constexpr bool kCounts = true` | The outcomes
-/// are 0, 1, 2, ..., to be summed over. The density must be normalised | | `void
-/// check_outcome(const L&, Y y)` | Throws if `y` cannot be an outcome |
+/// - `outcome_type` is Y, if that is not `double`.
+/// - `forward(const L&, theta, Point x)` is the dear part, run once for each particle and design.
+///   Its result takes the place of `theta` in the two members above.
+/// - `std::vector<Y> outcomes(const L&, Point x)` lists every possible outcome, to be summed over;
+///   or none, to sample for this design. The density must be normalised.
+/// - `constexpr bool kCounts = true` says that the outcomes are 0, 1, 2, ..., to be summed over.
+///   The density must be normalised.
+/// - `void check_outcome(const L&, Y y)` throws an InputError if `y` cannot be an outcome.
 ///
 /// `log_density`, `sample` and `forward` may each take a Fidelity as a further, last argument, for
 /// an instrument with its own physics.
@@ -101,7 +98,7 @@ template <class L, class T>
   requires(!HasForward<L>)
 const Vector<T>& state_of(const L& /*likelihood*/, const Vector<T>& theta, const Point& /*x*/,
                           Fidelity /*fidelity*/) {
-  return theta;
+  return theta;  // NOLINT(bugprone-return-const-ref-from-parameter): no caller passes a temporary.
 }
 
 template <class L, class T = double>
@@ -132,6 +129,11 @@ template <class L>
 concept CountsOutcomes =
     likelihood_traits<L>::kCounts && std::is_arithmetic_v<OutcomeOfLikelihood<L>>;
 
+template <class L>
+concept ChecksOutcomes = requires(const L& likelihood, const OutcomeOfLikelihood<L>& y) {
+  likelihood_traits<L>::check_outcome(likelihood, y);
+};
+
 /// Whether the distribution of a reading depends on its instrument.
 template <class L>
 concept DependsOnFidelity =
@@ -155,15 +157,16 @@ namespace detail {
 /// Finds members by name alone, templates too: in a class derived from both this and the traits, a
 /// name that both have is ambiguous.
 struct MemberNames {
-  int log_density, sample, forward, outcomes;
+  int log_density, sample, forward, outcomes, check_outcome;
 };
 
 template <class L>
 struct NameProbe : likelihood_traits<L>, MemberNames {};
 
-/// Gives one sentence for the first requirement that L misses.
+/// Gives one sentence for the first requirement that L misses. So that it is the only error, code
+/// that calls the traits stands under `if constexpr (Likelihood<L>)`.
 template <class L>
-consteval bool require_likelihood() {
+void require_likelihood() {
   using Probe = NameProbe<L>;
   if constexpr (requires { typename likelihood_traits<L>::unspecialised_type; }) {
     static_assert(Likelihood<L>, "mfed: specialise mfed::likelihood_traits for this likelihood");
@@ -175,7 +178,6 @@ consteval bool require_likelihood() {
     static_assert(HasForward<L>,
                   "mfed: forward has the wrong signature; it must be static State forward(const "
                   "L&, const mfed::Vector<T>& theta, mfed::Point x)");
-    return false;
   } else if constexpr (!HasLogDensity<L>) {
     static_assert(HasLogDensity<L>,
                   "mfed: log_density has the wrong signature; it must be static T "
@@ -190,11 +192,13 @@ consteval bool require_likelihood() {
     static_assert(ListsOutcomes<L>,
                   "mfed: outcomes has the wrong signature; it must be static std::vector<outcome> "
                   "outcomes(const L&, mfed::Point x)");
-    return false;
+  } else if constexpr (!requires { &Probe::check_outcome; } && !ChecksOutcomes<L>) {
+    static_assert(ChecksOutcomes<L>,
+                  "mfed: check_outcome has the wrong signature; it must be static void "
+                  "check_outcome(const L&, outcome y)");
   } else {
     static_assert(std::copy_constructible<L>, "mfed: a likelihood must be copyable");
   }
-  return Likelihood<L>;
 }
 
 /// Runs `body`. Anything it throws that is not ours is nested in an Error which names the design.

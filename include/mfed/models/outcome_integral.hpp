@@ -2,24 +2,19 @@
 /// Averages the drop in entropy over the outcomes of one design, by the best rule the traits allow.
 ///
 /// - Countable outcomes are summed over.
-/// - A scalar outcome is drawn many times, which is cheap. The drop, which is dear, is computed at
-/// a
-///   few quantiles of the draws and interpolated: a quadrature that needs no normalised density and
-///   suits discrete outcomes too.
+/// - A scalar outcome is drawn many times, which is cheap. The drop, which is dear, is computed
+///   at a few quantiles of the draws and interpolated: a quadrature that needs no normalised
+///   density and suits discrete outcomes too.
 /// - Any other outcome is drawn and used as it is.
 ///
 /// Every design gets the same random numbers, so differences between designs are less noisy.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <numbers>
-#include <optional>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
+#include "mfed/core/quadrature.hpp"
 #include "mfed/models/likelihood.hpp"
 #include "mfed/models/particle_cloud.hpp"
 
@@ -31,44 +26,6 @@ struct ParticleSet {
   Eigen::VectorXd weights;
   WeightedParticles sums;
 };
-
-/// Up to `count` distinct values of `draws`, rising, from the least to the greatest. They lie at
-/// quantiles that crowd towards the tails.
-inline std::vector<double> quantile_nodes(const std::vector<double>& draws, Index count) {
-  std::vector<double> pilot;
-  for (std::size_t i = 0; i < draws.size(); i += 1 + draws.size() / 1024) {
-    pilot.push_back(draws[i]);
-  }
-  const auto [least, greatest] = std::ranges::minmax(draws);
-  pilot.insert(pilot.end(), {least, greatest});
-  std::ranges::sort(pilot);
-  std::vector<double> nodes = pilot;
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-  if (std::ssize(nodes) > count) {
-    nodes.clear();
-    for (Index m = 0; m < count; ++m) {
-      const double angle =
-          std::numbers::pi * static_cast<double>(m) / static_cast<double>(count - 1);
-      nodes.push_back(at(
-          pilot, std::lround((1 - std::cos(angle)) / 2 * static_cast<double>(pilot.size() - 1))));
-    }
-    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-  }
-  return nodes;
-}
-
-/// Shares `mass` between the two nodes around `value`, as linear interpolation does.
-inline void share_between_nodes(const std::vector<double>& nodes, double value, Index group,
-                                double mass, std::vector<ByGroup>& masses) {
-  std::size_t below = 0;
-  for (std::size_t span = nodes.size(); span > 1; span -= span / 2) {
-    below += nodes[below + span / 2] <= value ? span / 2 : 0;
-  }
-  const std::size_t above = std::min(below + 1, nodes.size() - 1);
-  const double part = above == below ? 0 : (value - nodes[below]) / (nodes[above] - nodes[below]);
-  masses[below][group] += mass * (1 - part);
-  masses[above][group] += mass * part;
-}
 
 /// It refers to its arguments, which must outlive it.
 template <class L>
@@ -106,7 +63,7 @@ class OutcomeIntegral {
     } else {
       std::vector<ByGroup> masses;
       draw(draws, rng, [&](const Y& y, Index group, double mass) {
-        add(gain, y);
+        add_drawn(gain, y);
         masses.emplace_back(ByGroup::Zero())[group] = mass;
       });
       gain.stand_for(masses);
@@ -125,7 +82,7 @@ class OutcomeIntegral {
     }
   }
 
-  /// Returns the outcome's predictive density.
+  /// Returns the log of the outcome's predictive density.
   double add(ParticleGain& gain, const Y& y) {
     const Index count = particles_.sums.size();
     fill_log_densities(likelihood_, y, states().data(), count, values_.data());
@@ -139,9 +96,17 @@ class OutcomeIntegral {
     return gain.add(values_);
   }
 
-  /// The copy of `y` lets the compiler keep it in a register.
-  void fill_log_densities(const L& likelihood, const Y y, const State<L>* states, Index count,
-                          double* out) const {
+  void add_drawn(ParticleGain& gain, const Y& y) {
+    if (add(gain, y) == kImpossible) {
+      throw NumericalError(concat("the likelihood drew an outcome at the design ", describe(x_),
+                                  " that its own log density rules out for every particle"));
+    }
+  }
+
+  /// The copy of a number `y` lets the compiler keep it in a register.
+  void fill_log_densities(const L& likelihood,
+                          std::conditional_t<std::is_arithmetic_v<Y>, const Y, const Y&> y,
+                          const State<L>* states, Index count, double* out) const {
     for (Index j = 0; j < count; ++j) {
       out[j] = call_member(kCallLogDensity, fidelity_, likelihood, y, states[j], x_);
     }
@@ -165,7 +130,7 @@ class OutcomeIntegral {
     const std::vector<Y> outcomes = likelihood_traits<L>::outcomes(likelihood_, x_);
     double total = 0;
     for (const Y& y : outcomes) {
-      total += add(gain, y);
+      total += std::exp(add(gain, y));
     }
     if (!outcomes.empty() && std::abs(total - 1) > 1e-3) {
       reject("the probabilities of the likelihood's outcomes sum to ", total, " at the design ",
@@ -179,35 +144,28 @@ class OutcomeIntegral {
     constexpr int kMostCounts = 300;
     bool small = true;
     draw(256, rng, [&](const Y& y, Index /*group*/, double /*mass*/) {
-      small = small && y < kMostCounts / 5;
+      small = small && static_cast<double>(y) < kMostCounts / 5.0;
     });
     double total = 0;
     for (int count = 0; small && count < kMostCounts && total < 1 - 1e-6; ++count) {
-      total += add(gain, static_cast<Y>(count));
+      total += std::exp(add(gain, static_cast<Y>(count)));
     }
     return std::abs(total - 1) < 1e-5;
   }
 
   void interpolate(ParticleGain& gain, Rng& rng) {
     constexpr Index kNodes = 40;
+    const Index count = 2 * particles_.sums.size();
     std::vector<double> draws;
-    ByGroup mass_of_draw;
-    draw(3 * particles_.sums.size(), rng, [&](const Y& y, Index group, double mass) {
+    draws.reserve(static_cast<std::size_t>(count + kGroups));
+    draw(count, rng, [&](const Y& y, Index /*group*/, double /*mass*/) {
       draws.push_back(static_cast<double>(y));
-      mass_of_draw[group] = mass;
     });
     const std::vector<double> nodes = quantile_nodes(draws, kNodes);
-    std::vector<ByGroup> masses(nodes.size(), ByGroup::Zero());
-    const Index each = std::ssize(draws) / kGroups;
-    for (Index group = 0; group < kGroups; ++group) {
-      for (Index i = group * each; i < (group + 1) * each; ++i) {
-        share_between_nodes(nodes, at(draws, i), group, mass_of_draw[group], masses);
-      }
-    }
     for (const double node : nodes) {
-      add(gain, static_cast<Y>(node));
+      add_drawn(gain, static_cast<Y>(node));
     }
-    gain.stand_for(masses);
+    gain.stand_for(node_masses(nodes, draws, particles_.sums.before().mass));
   }
 
   const L& likelihood_;

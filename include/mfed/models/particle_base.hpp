@@ -3,6 +3,7 @@
 /// held that way.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -33,15 +34,15 @@ struct ParticleOptions {
   /// The outcomes drawn for each gain, where they are neither scalar nor countable.
   Index draws = 512;
 
-  /// The most Metropolis sweeps after one resampling. They end sooner once the particles have
-  /// mixed.
+  /// The most Metropolis sweeps after one resampling. They end once the particles have mixed.
   Index max_sweeps = 30;
 };
 
 namespace detail {
 
 /// `Derived` gives a private `absorb(first_new)`, which returns the cloud for the observations as
-/// they now stand and changes nothing if it throws.
+/// they now stand and changes nothing if it throws, and `kUsable`, which is false once its
+/// constructor has told the compiler what is wrong with L.
 template <class Derived, class L, PriorDistribution P>
 class ParticleBase {
  public:
@@ -77,7 +78,9 @@ class ParticleBase {
       for (const auto& observation : batch) {
         observations_.push_back(observation);
       }
-      cloud_ = static_cast<Derived&>(*this).absorb(before);
+      if constexpr (Derived::kUsable) {
+        cloud_ = static_cast<Derived&>(*this).absorb(before);
+      }
     } catch (...) {
       observations_.resize(static_cast<std::size_t>(before));
       throw;
@@ -93,9 +96,8 @@ class ParticleBase {
   /// particles to resolve it.
   Gains gains(const Points& designs, std::span<const Fidelity> fidelities) const {
     check_points(designs, dimension(), "design");
-    std::vector<double> zetas;
     for (const Fidelity& fidelity : fidelities) {
-      check_zeta(zetas.emplace_back(fidelity.zeta), "zeta");
+      check_zeta(fidelity.zeta, "zeta");
     }
     const Index count = std::ssize(fidelities);
     Gains gains{.value = Eigen::MatrixXd(designs.rows(), count),
@@ -107,13 +109,9 @@ class ParticleBase {
     parallel_for(count == 0 ? 0 : designs.rows() * count / shared, [&](Index task) {
       const Index row = task % designs.rows();
       const Index first = task / designs.rows();
-      const Eigen::VectorXd values = designs.row(row);
-      const Point x = values;
-      const ParticleGain gain = blame_likelihood(x, [&] {
-        return OutcomeIntegral<L>(likelihood_, particles, x, at(fidelities, first))
-            .integrate({zetas.begin() + first, zetas.begin() + first + shared}, options_.draws,
-                       stream(-1));
-      });
+      const ParticleGain gain = integrate(
+          particles, designs.row(row),
+          fidelities.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(shared)));
       for (Index k = 0; k < shared; ++k) {
         const GainEstimate estimate = gain.estimate(k);
         gains.value(row, first + k) = estimate.value;
@@ -129,11 +127,15 @@ class ParticleBase {
   outcome_type simulate(const Point& design, Fidelity fidelity, Rng& rng) const {
     check_points(as_row(design), dimension(), "design");
     check_zeta(fidelity.zeta, "zeta");
-    const Eigen::VectorXd theta = sample_parameters(rng);
-    return blame_likelihood(design, [&] {
-      return draw_outcome(likelihood_, state_of(likelihood_, theta, design, fidelity), design,
-                          fidelity, rng);
-    });
+    if constexpr (Derived::kUsable) {
+      const Eigen::VectorXd theta = sample_parameters(rng);
+      return blame_likelihood(design, [&] {
+        return draw_outcome(likelihood_, state_of(likelihood_, theta, design, fidelity), design,
+                            fidelity, rng);
+      });
+    } else {
+      return {};
+    }
   }
 
   /// A draw from the posterior of the parameters.
@@ -191,7 +193,7 @@ class ParticleBase {
         space_(prior_),
         cloud_(space_.dimension(), options.particles) {}
 
-  static const ParticleOptions& checked(const ParticleOptions& options) {
+  static ParticleOptions checked(const ParticleOptions& options) {
     const auto within = [](const char* name, Index value, Index least) {
       if (value < least || value > kMaxParticles) {
         reject(name, " is ", value, "; it must be from ", least, " to ", kMaxParticles);
@@ -219,7 +221,7 @@ class ParticleBase {
         if (!is_finite_outcome(outcome)) {
           reject("the outcome is NaN or infinite");
         }
-        if constexpr (requires { likelihood_traits<L>::check_outcome(likelihood_, outcome); }) {
+        if constexpr (ChecksOutcomes<L>) {
           likelihood_traits<L>::check_outcome(likelihood_, outcome);
         }
       } catch (const InputError& error) {
@@ -273,6 +275,21 @@ class ParticleBase {
           at(cloud_.density, j).settled - space_.to_parameters(cloud_.points.col(j), at(thetas, j));
     }
     return {std::move(thetas), cloud_.weights, WeightedParticles(cloud_.weights, log_posterior)};
+  }
+
+  /// The likelihood is evaluated at the first of the fidelities.
+  ParticleGain integrate(const ParticleSet& particles, const Point& x,
+                         std::span<const Fidelity> fidelities) const {
+    std::vector<double> zetas(fidelities.size());
+    std::ranges::transform(fidelities, zetas.begin(), &Fidelity::zeta);
+    if constexpr (Derived::kUsable) {
+      return blame_likelihood(x, [&] {
+        return OutcomeIntegral<L>(likelihood_, particles, x, fidelities.front())
+            .integrate(zetas, options_.draws, stream(-1));
+      });
+    } else {
+      return {particles.sums, zetas};
+    }
   }
 
   std::vector<std::string> resolution_notes(const Gains& gains,

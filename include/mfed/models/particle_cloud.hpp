@@ -2,11 +2,13 @@
 /// Weighted particles in free coordinates, and an even way to draw them.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <numbers>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -136,8 +138,12 @@ class Envelope {
       const Index first = group_start(group, count);
       const Eigen::MatrixXd unit =
           scrambled_halton(group_start(group + 1, count) - first, dimension(), rng);
+      // In the sequence's own order, systematic resampling would fall into step with its digits.
+      std::vector<Index> order(static_cast<std::size_t>(unit.rows()));
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::sort(order, {}, [&](Index i) { return unit(i, 0); });
       for (Index i = 0, j = first; i < unit.rows(); ++i, ++j) {
-        cloud.points.col(j) = point(unit.row(i));
+        cloud.points.col(j) = point(unit.row(at(order, i)));
         at(cloud.density, j) = target(cloud.points.col(j));
         log_weights[j] = at(cloud.density, j).at(temperature) - log_density(cloud.points.col(j));
       }

@@ -18,11 +18,13 @@ template <class L, PriorDistribution P>
 class ParticleModel : public detail::ParticleBase<ParticleModel<L, P>, L, P> {
   using Base = detail::ParticleBase<ParticleModel, L, P>;
   friend Base;
+  static constexpr bool kUsable = Likelihood<L>;
 
  public:
   ParticleModel(L likelihood, P prior, const ParticleOptions& options = {})
       : Base(std::move(likelihood), std::move(prior), options) {
-    if constexpr (detail::require_likelihood<L>()) {
+    detail::require_likelihood<L>();
+    if constexpr (kUsable) {
       draw_from_prior();
     }
   }

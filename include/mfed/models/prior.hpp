@@ -28,11 +28,10 @@ struct Support {
 /// - Optional: `support(i) const` bounds parameter i. It makes the particles more accurate, and
 ///   LaplaceModel needs it wherever there is a bound.
 template <class P>
-concept PriorDistribution =
-    std::copy_constructible<P> && requires(const P& prior, const Eigen::VectorXd& theta, Rng& rng) {
-      { prior.sample(rng) } -> std::convertible_to<Eigen::VectorXd>;
-      { prior.log_density(theta) } -> std::convertible_to<double>;
-    };
+concept PriorDistribution = requires(const P& prior, const Eigen::VectorXd& theta, Rng& rng) {
+  { prior.sample(rng) } -> std::convertible_to<Eigen::VectorXd>;
+  { prior.log_density(theta) } -> std::convertible_to<double>;
+} && std::copy_constructible<P>;
 
 namespace detail {
 

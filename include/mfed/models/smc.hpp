@@ -61,6 +61,11 @@ class Smc {
     return cloud.effective_size() / static_cast<double>(cloud.size());
   }
 
+  /// Whether too few particles count to show the posterior's shape.
+  bool is_sparse() const {
+    return cloud_.effective_size() < 10 * static_cast<double>(cloud_.points.rows());
+  }
+
   void raise_temperature() {
     const Eigen::ArrayXd fresh = Eigen::ArrayXd::NullaryExpr(cloud_.size(), [&](Index j) {
       return cloud_.weights[j] > 0 ? at(cloud_.density, j).fresh : kImpossible;
@@ -69,8 +74,7 @@ class Smc {
     if (largest == kImpossible) {
       throw NumericalError(
           "the likelihood rules out every particle: the observation is impossible under the prior "
-          "and "
-          "the earlier observations, or there are too few particles to find where it is not");
+          "and the earlier observations, or there are too few particles to find where it is not");
     }
     // No step can keep the particles that are ruled out, so the aim is half of the others.
     const Eigen::ArrayXd alive = (fresh > kImpossible).select(cloud_.weights.array(), 0.0);
@@ -102,7 +106,7 @@ class Smc {
   /// check that too, since the new ones cannot see a mode that they missed.
   bool redraw() {
     const std::optional<Envelope> envelope = Envelope::around(cloud_);
-    if (!envelope || cloud_.effective_size() < 10 * static_cast<double>(envelope->dimension())) {
+    if (!envelope || is_sparse()) {
       return false;
     }
     auto [drawn, log_mean] = envelope->draw(cloud_.size(), rng_(), temperature_, target_);
@@ -122,8 +126,9 @@ class Smc {
     return true;
   }
 
-  /// `before` gives a scale when the survivors are too few to have one.
+  /// `before` gives a scale when the survivors are too few to have one of their own.
   void resample_and_move(const std::optional<Envelope>& before) {
+    const bool few_survive = is_sparse();
     Cloud start(cloud_.points.rows(), cloud_.size());
     Index next = 0;
     resample(cloud_.weights, 0, cloud_.size(), cloud_.size(), rng_.uniform(), [&](Index j) {
@@ -132,7 +137,8 @@ class Smc {
     });
     cloud_ = start;
     for (Index sweep = 0; sweep < max_sweeps_ && (sweep < 3 || remembers(start)); ++sweep) {
-      const std::optional<Envelope> now = Envelope::around(cloud_);
+      const std::optional<Envelope> now =
+          few_survive && sweep % 2 == 0 ? std::nullopt : Envelope::around(cloud_);
       const Eigen::MatrixXd population = cloud_.points;
       const std::uint64_t seed = rng_();
       parallel_blocks(cloud_.size(), 64, [&](Index first, Index count) {

@@ -1,0 +1,19 @@
+// expect: log_density has the wrong signature
+#include "mfed/design/engine.hpp"
+#include "mfed/models/particle_model.hpp"
+#include "mfed/models/priors.hpp"
+
+struct Mine {};
+
+template <>
+struct mfed::likelihood_traits<Mine> {
+  template <class T>
+  static T log_density(const Mine&, const mfed::Vector<T>& theta, mfed::Point x);
+  static double sample(const Mine&, const mfed::Vector<double>& theta, mfed::Point x, mfed::Rng&);
+};
+
+int main() {
+  mfed::ParticleModel model{Mine{}, mfed::IndependentPrior{mfed::priors::Normal{}}};
+  model.observe(Eigen::VectorXd(1), 0);
+  mfed::plan(model, Eigen::MatrixXd(1, 1), {{}}, {.count = 2});
+}

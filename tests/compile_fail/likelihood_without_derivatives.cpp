@@ -1,0 +1,19 @@
+// expect: LaplaceModel needs derivatives
+#include "mfed/design/engine.hpp"
+#include "mfed/models/laplace_model.hpp"
+#include "mfed/models/priors.hpp"
+
+struct Mine {};
+
+template <>
+struct mfed::likelihood_traits<Mine> {
+  static double log_density(const Mine&, double y, const mfed::Vector<double>& theta,
+                            mfed::Point x);
+  static double sample(const Mine&, const mfed::Vector<double>& theta, mfed::Point x, mfed::Rng&);
+};
+
+int main() {
+  mfed::LaplaceModel model{Mine{}, mfed::IndependentPrior{mfed::priors::Normal{}}};
+  model.observe(Eigen::VectorXd(1), 0);
+  mfed::plan(model, Eigen::MatrixXd(1, 1), {{}}, {.count = 2});
+}

@@ -1,0 +1,18 @@
+// expect: the likelihood_traits have no member sample
+#include "mfed/design/engine.hpp"
+#include "mfed/models/particle_model.hpp"
+#include "mfed/models/priors.hpp"
+
+struct Mine {};
+
+template <>
+struct mfed::likelihood_traits<Mine> {
+  static double log_density(const Mine&, double y, const mfed::Vector<double>& theta,
+                            mfed::Point x);
+};
+
+int main() {
+  mfed::ParticleModel model{Mine{}, mfed::IndependentPrior{mfed::priors::Normal{}}};
+  model.observe(Eigen::VectorXd(1), 0);
+  mfed::plan(model, Eigen::MatrixXd(1, 1), {{}}, {.count = 2});
+}
