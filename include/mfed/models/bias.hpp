@@ -31,6 +31,13 @@ struct Bias {
 
 namespace detail {
 
+template <Kernel K>
+std::vector<Index> instruments_of(const std::vector<Bias<K>>& biases) {
+  std::vector<Index> instruments(biases.size());
+  std::ranges::transform(biases, instruments.begin(), &Bias<K>::instrument);
+  return instruments;
+}
+
 /// The kernel of signals. A design's last input is its source: 0 for the latent function, or b + 1
 /// for bias b.
 template <Kernel K>

@@ -12,7 +12,6 @@
 #pragma once
 
 #include <algorithm>
-#include <iterator>
 #include <optional>
 #include <span>
 #include <utility>
@@ -150,8 +149,7 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
 
   std::optional<Eigen::MatrixXd> pair_values(const Points& designs,
                                              std::span<const Fidelity> fidelities) const {
-    std::vector<Index> biased;
-    std::ranges::transform(biases(), std::back_inserter(biased), &Bias<K>::instrument);
+    const std::vector<Index> biased = detail::instruments_of(biases());
     std::optional<Eigen::MatrixXd> values;
     for (const Bias<K>& bias : biases()) {
       if (bias.pairs_wanted == 0 || bias.instrument >= std::ssize(fidelities) ||

@@ -80,6 +80,11 @@ void add_fit_notes(FitSummary& summary, Index observations, const List& instrume
       summary.notes.push_back(concat("So far ", label(instruments, trust.instrument),
                                      " seems to say nothing about the true value, judged from ",
                                      trust.pairs, " designs read on it and on an unbiased one."));
+    } else if (trust.pairs < 5) {
+      summary.notes.push_back(concat("The trust in ", label(instruments, trust.instrument),
+                                     " rests on only ", trust.pairs,
+                                     " designs read on it and on an unbiased one. Spend the budget "
+                                     "in several rounds, so that it is tested."));
     }
   }
 }

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -165,19 +164,16 @@ class Fitter {
   Summit suppose(Index source, const Supposition& supposition) {
     at(supposed_, source) = supposition;
     Eigen::VectorXd start = best_.point;
-    start.segment(map_.block(source) + Map::kCorrelation, 3).setZero();
+    start.segment(map_.block(source) + Map::kCorrelation, Map::kEach - Map::kCorrelation).setZero();
     return climb_from(start, supposed_, data_);
   }
 
   void weigh(Index source) {
-    std::vector<Index> biased;
-    std::ranges::transform(start_.biases, std::back_inserter(biased), &Bias<K>::instrument);
-    const Index instrument = at(sources_, source).instrument;
-    const Index pairs = Pairs(readings_, biased, instrument).count();
     Index unbiased = 0;
     for (const Source& other : data_.sources) {
       unbiased += other.biased ? 0 : other.count;
     }
+    const Index own = at(data_.sources, source).count;
     // With few unbiased readings nothing tells the discrepancy's shape from the function's.
     const bool own_shape = unbiased >= 15;
     const std::array<Supposition, 3> suppositions{{{.own_shape = own_shape},
@@ -187,24 +183,47 @@ class Fitter {
                                         suppose(source, suppositions[1]),
                                         suppose(source, suppositions[2])};
     // Until two readings can show the sign, it is taken to be positive.
-    Eigen::Array3d weights(summits[0].value, summits[1].value, summits[2].value);
-    weights = (weights - weights.maxCoeff()).max(-50).exp() *
-              (unbiased < 2 || at(data_.sources, source).count < 2 ? Eigen::Array3d(2, 0, 0.7)
-                                                                   : Eigen::Array3d(1, 1, 0.7));
-    weights /= weights.sum();
-    double correlation = 0;
-    std::size_t winner = 0;
-    for (std::size_t i = 0; i < summits.size(); ++i) {
-      correlation += weights[static_cast<Index>(i)] *
-                     map_.correlation(summits[i].point, source, suppositions[i]);
-      winner = weights[static_cast<Index>(i)] > weights[static_cast<Index>(winner)] ? i : winner;
+    const bool signed_yet = unbiased >= 2 && own >= 2;
+    std::array<double, 3> weights{signed_yet ? 1.0 : 2.0, signed_yet ? 1.0 : 0.0, 0.7};
+    const double highest = std::ranges::max(summits, {}, &Summit::value).value;
+    if (!std::isfinite(highest)) {
+      return;
     }
-    const bool decided = weights.maxCoeff() > 0.98;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      weights[i] *= std::exp(std::max(summits[i].value - highest, -50.0));
+    }
+    const double total = weights[0] + weights[1] + weights[2];
+    double correlation = 0;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      weights[i] /= total;
+      correlation += weights[i] * map_.correlation(summits[i].point, source, suppositions[i]);
+    }
+    // A correlation fitted to a few readings flatters the instrument.
+    correlation *=
+        std::pow(std::abs(correlation), 5 / static_cast<double>(std::max<Index>(unbiased, 4)));
+    const Index winner = std::ranges::max_element(weights) - weights.begin();
     at(supposed_, source) = {.correlation = correlation,
-                             .own_shape = suppositions[winner].own_shape};
-    best_ = climb_from(summits[winner].point, supposed_, data_);
-    at(wanted_, source) = pairs < 3 ? 3 : std::min<Index>(pairs + 2, decided ? 6 : 12);
+                             .own_shape = at(suppositions, winner).own_shape};
+    best_ = climb_from(at(summits, winner).point, supposed_, data_);
+
+    const Index instrument = at(sources_, source).instrument;
+    const Index pairs = Pairs(readings_, instruments_of(start_.biases), instrument).count();
+    at(wanted_, source) =
+        pairs_wanted(pairs, own, std::max(weights[0], weights[1]), at(weights, winner));
     summary_.trust.push_back({instrument, 1 - weights[2], correlation, pairs});
+  }
+
+  /// Three pairs to start, then two more a fit: up to six, or twelve while no supposition is sure.
+  /// A promising instrument is read on its own first, since that shows where pairs will test it
+  /// best.
+  static Index pairs_wanted(Index pairs, Index readings, double useful, double surest) {
+    if (pairs < 3) {
+      return 3;
+    }
+    if (readings < 2 * pairs && useful > 0.6) {
+      return 0;
+    }
+    return std::min<Index>(pairs + 2, surest > 0.98 ? 6 : 12);
   }
 
   const Hyperparameters<K>& start_;

@@ -42,8 +42,8 @@ class ParameterMap {
   static constexpr Index kOwnNoise = 0;
   static constexpr Index kSignal = 1;
   static constexpr Index kCorrelation = 2;
-  static constexpr Index kLengthShift = 3;
-  static constexpr Index kWhiteShift = 4;
+  static constexpr Index kOwnLength = 3;  ///< The level of the discrepancy's length scales.
+  static constexpr Index kOwnWhite = 4;   ///< The white share of its variance.
   static constexpr Index kEach = 5;
 
   /// `data` holds every reading. `start` and `options` must outlive the map.
@@ -117,10 +117,7 @@ class ParameterMap {
     const auto heavy = [](const T& value, double sd) -> T {
       return -2.5 * log1p(value * value / (4 * sd * sd));
     };
-    T level = 0.0;
-    for (const Index j : lengths_) {
-      level += u[j] / static_cast<double>(lengths_.size());
-    }
+    const T level = length_level(u);
     T sum = normal(level, 1) + normal(u[given_.size()], 2) + heavy(u[noise_coordinate()], 2);
     for (Index j = 0; j < given_.size(); ++j) {
       sum += contains(lengths_, j) ? heavy(u[j] - level, 0.8)
@@ -128,8 +125,8 @@ class ParameterMap {
     }
     for (Index s = 0, first = block(0); s < std::ssize(sources_); ++s, first += kEach) {
       sum += heavy(u[first + kOwnNoise], 2) + heavy(u[first + kSignal], 1) +
-             normal(u[first + kCorrelation], 0.7) + normal(u[first + kLengthShift], 1) +
-             heavy(u[first + kWhiteShift], 2);
+             normal(u[first + kCorrelation], 0.5) + heavy(u[first + kOwnLength], 1) +
+             heavy(u[first + kOwnWhite], 2);
     }
     return sum;
   }
@@ -156,6 +153,15 @@ class ParameterMap {
   }
 
  private:
+  template <class T>
+  T length_level(const Vector<T>& u) const {
+    T level = 0.0;
+    for (const Index j : lengths_) {
+      level += u[j] / static_cast<double>(lengths_.size());
+    }
+    return level;
+  }
+
   template <class T>
   static T noise_share(const T& coordinate) {
     using std::exp;
@@ -230,10 +236,13 @@ class ParameterMap {
     const T signal = spread * exp(u[first + kSignal]);
     const T c = correlation(u, source, supposed);
     Vector<T> shape = own.tail(given_.size());
-    own[Layout::kScale] = c * sqrt(signal / prior_variance(shape));
+    const T latent = prior_variance(shape);
+    own[Layout::kScale] = c * sqrt(signal / latent);
     for (Index j = 0; j < shape.size() && supposed.own_shape; ++j) {
-      if (role(j) == Role::length || role(j) == Role::white) {
-        shape[j] *= exp(u[first + (role(j) == Role::length ? kLengthShift : kWhiteShift)]);
+      if (role(j) == Role::length) {
+        shape[j] *= exp(u[first + kOwnLength] - length_level(u));
+      } else if (role(j) == Role::white) {
+        shape[j] = at(guesses_, j).value / variance_ * latent * exp(u[first + kOwnWhite]);
       }
     }
     own.tail(shape.size()) = shape;
