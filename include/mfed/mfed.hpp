@@ -5,6 +5,7 @@
 #include "mfed/design/engine.hpp"
 #include "mfed/design/extremum.hpp"
 #include "mfed/design/slice_engine.hpp"
+#include "mfed/design/space_engine.hpp"
 #include "mfed/design/variance_criteria.hpp"
 #include "mfed/models/biased_process.hpp"
 #include "mfed/models/diagnostics.hpp"

@@ -2,6 +2,7 @@
 /// A criterion says what an experiment is worth. The engine divides that by the cost.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <functional>
 #include <span>
@@ -48,6 +49,23 @@ consteval bool require_criterion() {
   } else {
     return require_model<M>();
   }
+}
+
+/// Refuses a table of gains that has the wrong shape or a value that is not finite.
+inline Gains checked_gains(Gains gains, Index designs, Index instruments) {
+  if (gains.value.rows() != designs || gains.value.cols() != instruments) {
+    reject("the table of gains is ", gains.value.rows(), " x ", gains.value.cols(),
+           ", but there are ", designs, " candidates and ", instruments, " instruments");
+  }
+  for (Index k = 0; k < instruments; ++k) {
+    for (Index i = 0; i < designs; ++i) {
+      if (!std::isfinite(gains.value(i, k))) {
+        throw NumericalError(
+            concat("the gain of candidate ", i, " on instrument ", k, " is ", gains.value(i, k)));
+      }
+    }
+  }
+  return gains;
 }
 
 /// It refers to the criterion and the model.
