@@ -13,6 +13,7 @@
 #include "mfed/autodiff/log_gamma.hpp"
 #include "mfed/models/likelihood.hpp"
 #include "mfed/models/predictors.hpp"
+#include "mfed/models/stored.hpp"
 
 namespace mfed {
 namespace likelihoods {
@@ -28,6 +29,8 @@ class Binomial {
 
  private:
   friend likelihood_traits<Binomial>;
+  template <class>
+  friend struct detail::Stored;
   F probability_;
   double trials_;
 };
@@ -47,6 +50,8 @@ class Poisson {
 
  private:
   friend likelihood_traits<Poisson>;
+  template <class>
+  friend struct detail::Stored;
   F mean_;
 };
 
@@ -60,6 +65,8 @@ class NegativeBinomial {
 
  private:
   friend likelihood_traits<NegativeBinomial>;
+  template <class>
+  friend struct detail::Stored;
   F mean_;
   double size_;
 };

@@ -99,6 +99,12 @@ class LaplaceModel : public detail::ParticleBase<LaplaceModel<L, P>, L, P> {
   }
 
  private:
+  template <class>
+  friend struct detail::Stored;
+
+  LaplaceModel(detail::Unfilled /*tag*/, L likelihood, P prior, const ParticleOptions& options)
+      : Base(std::move(likelihood), std::move(prior), options) {}
+
   template <class T>
   T log_posterior(const Vector<T>& free) const {
     Vector<T> theta;

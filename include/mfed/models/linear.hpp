@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "mfed/models/gaussian_base.hpp"
+#include "mfed/models/stored.hpp"
 
 namespace mfed {
 
@@ -120,6 +121,8 @@ class LinearModel : public detail::GaussianBase<LinearModel<Features>> {
 
  private:
   friend detail::GaussianBase<LinearModel>;
+  template <class>
+  friend struct detail::Stored;
 
   struct State {
     Eigen::MatrixXd factor;    // Lower triangular; times its transpose, the precision of u.

@@ -9,6 +9,7 @@
 #include "mfed/autodiff/log_gamma.hpp"
 #include "mfed/models/likelihood.hpp"
 #include "mfed/models/predictors.hpp"
+#include "mfed/models/stored.hpp"
 
 namespace mfed {
 namespace likelihoods {
@@ -23,6 +24,8 @@ class Gaussian {
 
  private:
   friend likelihood_traits<Gaussian>;
+  template <class>
+  friend struct detail::Stored;
   F mean_;
   double sd_;
   double precision_ = 1 / (sd_ * sd_);
@@ -41,6 +44,8 @@ class StudentT {
 
  private:
   friend likelihood_traits<StudentT>;
+  template <class>
+  friend struct detail::Stored;
   F location_;
   double scale_;
   double degrees_;

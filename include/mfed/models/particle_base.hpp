@@ -12,6 +12,7 @@
 
 #include "mfed/models/outcome_integral.hpp"
 #include "mfed/models/prior.hpp"
+#include "mfed/models/stored.hpp"
 
 namespace mfed {
 
@@ -185,6 +186,8 @@ class ParticleBase {
 
  private:
   friend Derived;
+  template <class>
+  friend struct Stored;
 
   ParticleBase(L likelihood, P prior, const ParticleOptions& options)
       : likelihood_(std::move(likelihood)),

@@ -30,6 +30,12 @@ class ParticleModel : public detail::ParticleBase<ParticleModel<L, P>, L, P> {
   }
 
  private:
+  template <class>
+  friend struct detail::Stored;
+
+  ParticleModel(detail::Unfilled /*tag*/, L likelihood, P prior, const ParticleOptions& options)
+      : Base(std::move(likelihood), std::move(prior), options) {}
+
   void draw_from_prior() {
     detail::Cloud& cloud = this->cloud_;
     Rng rng = this->stream(0);
