@@ -1,5 +1,6 @@
 /// @file
-/// Fits a Gaussian process at the default settings and predicts. See workloads/fit.py.
+/// Fits a Gaussian process and its kernel's shape, as the program does, and predicts. See
+/// workloads/fit.py.
 
 #include "benchmarks/harness.hpp"
 #include "mfed/models/fit.hpp"
@@ -14,7 +15,7 @@ void fit_and_predict(const benchmark::Run& run) {
   run.measure([&] {
     mfed::GaussianProcess model{mfed::Stationary<>{Eigen::VectorXd::Ones(designs.cols()).eval()}};
     model.observe(designs, outcomes);
-    mfed::fit(model, designs);
+    mfed::fit(model, designs, {.choose_shape = true});
     mean = model.predict(held_out).mean;
   });
   run.save("mean", mean);

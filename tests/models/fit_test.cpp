@@ -95,7 +95,7 @@ TEST_CASE("BFGS climbs a curved ridge") {
     return detail::Slope{-100 * gap * gap - std::pow(1 - p[0], 2),
                          vec({400 * gap * p[0] + 2 * (1 - p[0]), -200 * gap})};
   };
-  const detail::Summit summit = detail::climb(ridge, vec({-1.2, 1}), 1e-12);
+  const detail::Summit summit = detail::climb(ridge, {vec({-1.2, 1})}, 1e-12);
   CHECK(summit.converged);
   CHECK(distance(summit.point, vec({1, 1})) < 1e-4);
 }
@@ -115,6 +115,17 @@ TEST_CASE("a fit finds the noise, an idle input and an unknown zeta") {
   CHECK(model.readings().fidelities.back().zeta == instruments[1].zeta);
   CHECK(model.kernel().lengthscale[2] > 10 * model.kernel().lengthscale[0]);
   CHECK(mfed::diagnose(model).notes.empty());
+}
+
+TEST_CASE("the evidence tells a smooth function from a rough one") {
+  const VectorXd x = VectorXd::LinSpaced(120, 0, 6);
+  for (const auto shape : {mfed::KernelShape::squared_exponential, mfed::KernelShape::matern12}) {
+    mfed::Rng rng(9);
+    Process model{{}};
+    model.observe(x, VectorXd(Process{{0.5, 1, shape}}.sample(x, 1, rng)) + noise(rng, 120, 0.01));
+    mfed::fit(model, x, {.choose_shape = true});
+    CHECK(model.kernel().shape == shape);
+  }
 }
 
 TEST_CASE("given values stay fixed, and a stopped fit changes nothing") {

@@ -20,44 +20,72 @@ struct Slope {
 };
 
 struct Summit {
-  Eigen::VectorXd point;
-  double value;
+  Eigen::VectorXd point{};
+  Eigen::MatrixXd
+      inverse{};  ///< An estimate of the inverse of the negated Hessian, if there is one.
+  double value = Slope{}.value;
   bool converged = false;
 };
 
-/// The variables should have a scale of about 1. It stops when less than `tolerance` is left to
-/// gain.
-inline Summit climb(const std::function<Slope(const Eigen::VectorXd&)>& function,
-                    Eigen::VectorXd point, double tolerance) {
+/// Shortens `step` until it gains a fair part of what the slope promises. Returns nothing usable
+/// once the promise is below `least`.
+inline Slope backtrack(const std::function<Slope(const Eigen::VectorXd&)>& function,
+                       const Eigen::VectorXd& point, const Slope& here, Eigen::VectorXd& step,
+                       double least) {
+  while (true) {
+    const double promise = step.dot(here.gradient);
+    Slope there = function(point + step);
+    if (there.usable() && there.value >= here.value + 1e-4 * promise) {
+      return there;
+    }
+    if (promise < least) {
+      return {};
+    }
+    // Go to the top of the parabola through what is known.
+    step *= there.usable()
+                ? std::clamp(promise / (2 * (here.value + promise - there.value)), 0.1, 0.5)
+                : 0.25;
+  }
+}
+
+/// Climbs from `start.point`, with `start.inverse` if there is one. The variables should have a
+/// scale of about 1. It stops when less than `tolerance` is left to gain.
+inline Summit climb(const std::function<Slope(const Eigen::VectorXd&)>& function, Summit start,
+                    double tolerance) {
   constexpr int kMostSteps = 200;
   constexpr double kLongestStep = 1.5;
-  Slope here = function(point);
-  if (!here.usable() || point.size() == 0) {
-    return {std::move(point), here.usable() ? here.value : Slope{}.value, here.usable()};
+  Eigen::VectorXd& point = start.point;
+  Eigen::MatrixXd& inverse = start.inverse;
+  bool cold = inverse.size() == 0;
+  if (cold) {
+    inverse.setIdentity(point.size(), point.size());
   }
-  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(point.size(), point.size());
+  Slope here = function(point);
+  const auto finish = [&](bool converged) {
+    return Summit{std::move(point), std::move(inverse), here.usable() ? here.value : Slope{}.value,
+                  converged};
+  };
+  if (!here.usable()) {
+    return finish(false);
+  }
   for (int iteration = 0, calm = 0; iteration < kMostSteps; ++iteration) {
     Eigen::VectorXd step = inverse.lazyProduct(here.gradient);
     calm = step.dot(here.gradient) < tolerance ? calm + 1 : 0;
     if (calm == 2 || step.isZero(0)) {
-      return {std::move(point), here.value, true};
+      return finish(true);
     }
     step *= std::min(1.0, kLongestStep / step.cwiseAbs().maxCoeff());
-    Slope there = function(point + step);
-    while (!there.usable() || there.value < here.value + 1e-4 * step.dot(here.gradient)) {
-      const double promise = step.dot(here.gradient);
-      if (promise < tolerance * 1e-2) {
-        return {std::move(point), here.value, true};  // Rounding hides whatever is left.
-      }
-      // Go to the top of the parabola through what is known.
-      step *= there.usable()
-                  ? std::clamp(promise / (2 * (here.value + promise - there.value)), 0.1, 0.5)
-                  : 0.25;
-      there = function(point + step);
+    Slope there = backtrack(function, point, here, step, tolerance * 1e-2);
+    if (!there.usable() && std::exchange(cold, true)) {
+      return finish(true);  // Not even the gradient leads up: rounding hides whatever is left.
+    }
+    if (!there.usable()) {
+      inverse.setIdentity();
+      continue;
     }
     const Eigen::VectorXd change = here.gradient - there.gradient;
     if (const double curvature = change.dot(step); curvature > 1e-10 * step.squaredNorm()) {
-      if (iteration == 0) {
+      if (cold) {
         inverse *= std::min(1.0, 4 * curvature / change.squaredNorm());
       }
       const Eigen::VectorXd bent = inverse.lazyProduct(change);
@@ -67,10 +95,11 @@ inline Summit climb(const std::function<Slope(const Eigen::VectorXd&)>& function
     } else {
       inverse *= 2;
     }
+    cold = false;
     point += step;
     here = std::move(there);
   }
-  return {std::move(point), here.value};
+  return finish(false);
 }
 
 }  // namespace mfed::detail

@@ -1,7 +1,8 @@
 """Fitting a length scale for each input, the variance and the noise, then predicting.
 
 The seed draws the function: a sum of waves whose inputs matter to very different degrees. BoTorch
-runs at its defaults. scikit-learn has a Matérn 5/2 kernel like ours, and no restarts.
+runs at its defaults. scikit-learn has a Matérn 5/2 kernel and no restarts. mfed also
+chooses the kernel's shape.
 """
 
 import warnings
@@ -84,7 +85,9 @@ def remarks(setup: Setup, figures: Figures) -> list[Remark]:
         theirs = float(np.sqrt(np.mean((setup.inputs.load(f"fit_{key}") - truth) ** 2)))
         text = f"the held-out error is {figures['error']:.4f}, and {name}'s is {theirs:.4f}"
         # Two fits of one model differ by less than a percent.
-        lines.append(Remark(f"{text}: target no larger", met=figures["error"] <= 1.01 * theirs))
+        lines.append(
+            Remark(f"{text}: target at most 1% above", met=figures["error"] <= 1.01 * theirs)
+        )
     return lines
 
 

@@ -27,26 +27,25 @@ class Fitter {
       : start_(start),
         readings_(readings),
         options_(options),
+        form_(start.kernel),
         sources_(sources_of(start, readings, options)),
         map_(start, sample_readings(readings, sources_, options, readings.outcomes.size()), domain,
              options),
         data_(sample_readings(readings, sources_, options, options.max_observations)),
         supposed_(sources_.size()),
-        wanted_(sources_.size()) {
-    for (Index s = 0; s < std::ssize(sources_); ++s) {
-      discrepancies_.push_back(at(sources_, s).biased && !map_.is_open(s)
-                                   ? map_.given_bias(s).discrepancy
-                                   : start.kernel);
-    }
-  }
+        wanted_(sources_.size()) {}
 
   FitSummary run() {
     summary_.observations = data_.outcomes.size();
-    best_ = climb_from(best_start(), supposed_, data_);
+    best_ = climb_from(best_start(), data_);
     for (Index s = 0; s < std::ssize(sources_); ++s) {
       if (map_.is_open(s)) {
         weigh(s);
       }
+    }
+    if (std::ranges::any_of(summary_.trust,
+                            [](const Trust& trust) { return trust.probability < 0.5; })) {
+      start_afresh();
     }
     if (!summary_.stopped && !std::isfinite(best_.value)) {
       throw NumericalError(
@@ -62,7 +61,7 @@ class Fitter {
   Hyperparameters<K> result(const SetZeta& set_zeta) const {
     const Eigen::VectorXd values = map_.parameters(best_.point, supposed_);
     const Layout layout{map_.noise_coordinate() - 1};
-    Hyperparameters<K> fitted{with_parameters(start_.kernel, values.head(layout.kernel_size)),
+    Hyperparameters<K> fitted{with_parameters(form_, values.head(layout.kernel_size)),
                               {},
                               map_.noise(best_.point),
                               map_.mean(best_.point)};
@@ -77,7 +76,7 @@ class Fitter {
         const double relative = unknown ? std::min(1.0, unit * zeta) : zeta;
         fitted.biases.push_back(
             {.instrument = at(sources_, s).instrument,
-             .discrepancy = with_parameters(start_.kernel, own.tail(layout.kernel_size)),
+             .discrepancy = with_parameters(form_, own.tail(layout.kernel_size)),
              .scale = own[Layout::kScale],
              .offset = own[Layout::kMean] - own[Layout::kScale] * fitted.mean,
              .offset_variance = own[Layout::kOffsetVariance],
@@ -112,37 +111,50 @@ class Fitter {
     return sources;
   }
 
-  Summit climb_from(const Eigen::VectorXd& start, const std::vector<Supposition>& supposed,
-                    const FitData& data, double tolerance = 1e-3) {
-    const auto posterior = [&](const Eigen::VectorXd& u) -> Slope {
-      summary_.stopped =
-          summary_.stopped || (options_.on_progress && !options_.on_progress(summary_.evaluations));
-      if (summary_.stopped || u.cwiseAbs().maxCoeff() > 40) {
-        return {};
-      }
-      ++summary_.evaluations;
-      const Jacobian mapped = jacobian<8>(
-          [&](const Vector<Dual<8>>& dual) -> Vector<Dual<8>> {
-            return map_.parameters(dual, supposed);
-          },
-          u);
-      const Gradient prior = gradient<8>(
-          [&](const Vector<Dual<8>>& dual) -> Dual<8> { return map_.log_prior(dual); }, u);
-      const Slope evidence = Evidence<K>(start_.kernel, discrepancies_, data, mapped.value).slope();
-      return {evidence.value + prior.value,
-              mapped.jacobian.transpose().lazyProduct(evidence.gradient) + prior.gradient};
-    };
-    return climb(posterior, start, tolerance);
+  /// The form of each source's discrepancy.
+  std::vector<K> discrepancies() const {
+    std::vector<K> forms;
+    forms.reserve(sources_.size());
+    for (Index s = 0; s < std::ssize(sources_); ++s) {
+      forms.push_back(at(sources_, s).biased && !map_.is_open(s) ? map_.given_bias(s).discrepancy
+                                                                 : form_);
+    }
+    return forms;
+  }
+
+  /// The log posterior of the coordinates `u`, up to a constant.
+  Slope posterior(const Eigen::VectorXd& u, const FitData& data) {
+    summary_.stopped =
+        summary_.stopped || (options_.on_progress && !options_.on_progress(summary_.evaluations));
+    if (summary_.stopped || u.cwiseAbs().maxCoeff() > 40) {
+      return {};
+    }
+    ++summary_.evaluations;
+    const Jacobian mapped = jacobian<8>(
+        [&](const Vector<Dual<8>>& dual) -> Vector<Dual<8>> {
+          return map_.parameters(dual, supposed_);
+        },
+        u);
+    const Gradient prior = gradient<8>(
+        [&](const Vector<Dual<8>>& dual) -> Dual<8> { return map_.log_prior(dual); }, u);
+    const Slope evidence = Evidence<K>(form_, discrepancies(), data, mapped.value).slope();
+    return {evidence.value + prior.value,
+            mapped.jacobian.transpose().lazyProduct(evidence.gradient) + prior.gradient};
+  }
+
+  Summit climb_from(Summit start, const FitData& data, double tolerance = 1e-3) {
+    return climb([&](const Eigen::VectorXd& u) { return posterior(u, data); }, std::move(start),
+                 tolerance);
   }
 
   /// Tries the priors' peak, a rough and exact function, a smooth and noisy one, and then random
   /// points, on few enough readings to be quick.
-  Eigen::VectorXd best_start() {
+  Summit best_start() {
     constexpr Index kFew = 160;
     const FitData few =
         sample_readings(readings_, sources_, options_, std::min(kFew, options_.max_observations));
     Rng rng(options_.seed, 1);
-    Summit best = climb_from(Eigen::VectorXd::Zero(map_.size()), supposed_, few, 1e-2);
+    Summit best = climb_from({Eigen::VectorXd::Zero(map_.size())}, few, 1e-2);
     for (Index restart = 0; restart < options_.restarts && few.outcomes.size() > 2; ++restart) {
       Eigen::VectorXd start = Eigen::VectorXd::Zero(map_.size());
       for (Index j = 0; j + 1 < map_.noise_coordinate(); ++j) {
@@ -152,20 +164,74 @@ class Fitter {
       }
       start[map_.noise_coordinate()] = restart == 0 ? -2 : (restart == 1 ? 4 : rng.normal(0, 2));
       // The margin keeps rounding from choosing between two climbs of one hill.
-      if (Summit summit = climb_from(start, supposed_, few, 1e-2);
-          summit.value > best.value + 0.1) {
+      if (Summit summit = climb_from({start}, few, 1e-2); summit.value > best.value + 0.1) {
         best = std::move(summit);
       }
     }
-    return best.point;
+    if (options_.choose_shape) {
+      best = choose_shape(std::move(best), few);
+    }
+    // The curvature grows with the readings.
+    best.inverse *= static_cast<double>(few.outcomes.size() + 1) /
+                    static_cast<double>(data_.outcomes.size() + 1);
+    return best;
   }
 
-  /// Climbs from the best point so far, with another supposition about one source.
-  Summit suppose(Index source, const Supposition& supposition) {
+  /// Climbs with each shape on the few readings, and judges on all. The given shape has a head
+  /// start.
+  Summit choose_shape(Summit best, const FitData& few) {
+    const Summit start = best;
+    double highest = posterior(best.point, data_).value + 3;
+    K chosen = form_;
+    for (const KernelShape shape : {KernelShape::squared_exponential, KernelShape::matern52,
+                                    KernelShape::matern32, KernelShape::matern12}) {
+      form_ = start_.kernel;
+      if (!KernelFit<K>::reshape(form_, shape)) {
+        continue;
+      }
+      Summit summit = climb_from(start, few, 1e-2);
+      if (const double value = posterior(summit.point, data_).value; value > highest) {
+        highest = value;
+        best = std::move(summit);
+        chosen = form_;
+      }
+    }
+    form_ = std::move(chosen);
+    return best;
+  }
+
+  /// The starts were tried on the supposition that every source is useful. This tries them again.
+  void start_afresh() {
+    K before = std::exchange(form_, start_.kernel);
+    if (Summit summit = climb_from(best_start(), data_); summit.value > best_.value - 3) {
+      best_ = std::move(summit);
+    } else {
+      form_ = std::move(before);
+    }
+  }
+
+  /// Climbs from the best point so far, with another supposition about one source. With
+  /// `may_untie`, the discrepancy then gets a shape of its own if the evidence clearly prefers
+  /// that.
+  Summit suppose(Index source, Supposition& supposition, bool may_untie) {
     at(supposed_, source) = supposition;
     Eigen::VectorXd start = best_.point;
     start.segment(map_.block(source) + Map::kCorrelation, Map::kEach - Map::kCorrelation).setZero();
-    return climb_from(start, supposed_, data_);
+    if (supposition.correlation == 0) {
+      // The best point so far let this source shape the kernel.
+      start.head(map_.block(0)).setZero();
+    }
+    Summit summit = climb_from({start}, data_);
+    if (may_untie) {
+      at(supposed_, source).own_shape = true;
+      start = summit.point;
+      map_.match_shape(start, source);
+      if (Summit untied = climb_from({start}, data_); untied.value > summit.value + 2) {
+        supposition.own_shape = true;
+        return untied;
+      }
+    }
+    return summit;
   }
 
   void weigh(Index source) {
@@ -175,13 +241,12 @@ class Fitter {
     }
     const Index own = at(data_.sources, source).count;
     // With few unbiased readings nothing tells the discrepancy's shape from the function's.
-    const bool own_shape = unbiased >= 15;
-    const std::array<Supposition, 3> suppositions{{{.own_shape = own_shape},
-                                                   {.sign = -1, .own_shape = own_shape},
-                                                   {.correlation = 0, .own_shape = true}}};
-    const std::array<Summit, 3> summits{suppose(source, suppositions[0]),
-                                        suppose(source, suppositions[1]),
-                                        suppose(source, suppositions[2])};
+    const bool may_untie = unbiased >= 15;
+    std::array<Supposition, 3> suppositions{
+        {{}, {.sign = -1}, {.correlation = 0, .own_shape = true}}};
+    const std::array<Summit, 3> summits{suppose(source, suppositions[0], may_untie),
+                                        suppose(source, suppositions[1], may_untie),
+                                        suppose(source, suppositions[2], /*may_untie=*/false)};
     // Until two readings can show the sign, it is taken to be positive.
     const bool signed_yet = unbiased >= 2 && own >= 2;
     std::array<double, 3> weights{signed_yet ? 1.0 : 2.0, signed_yet ? 1.0 : 0.0, 0.7};
@@ -204,7 +269,12 @@ class Fitter {
     const Index winner = std::ranges::max_element(weights) - weights.begin();
     at(supposed_, source) = {.correlation = correlation,
                              .own_shape = at(suppositions, winner).own_shape};
-    best_ = climb_from(at(summits, winner).point, supposed_, data_);
+    best_ = climb_from({at(summits, winner).point}, data_);
+    if (best_.value < at(summits, winner).value - 4) {  // Exact readings can rule out that caution.
+      best_ = at(summits, winner);
+      at(supposed_, source) = at(suppositions, winner);
+      correlation = map_.correlation(best_.point, source, at(suppositions, winner));
+    }
 
     const Index instrument = at(sources_, source).instrument;
     const Index pairs = Pairs(readings_, instruments_of(start_.biases), instrument).count();
@@ -229,10 +299,10 @@ class Fitter {
   const Hyperparameters<K>& start_;
   const Readings& readings_;
   const FitOptions& options_;
+  K form_;  // The kernel with the shape in use; its parameters mean nothing.
   std::vector<Source> sources_;
   Map map_;
   FitData data_;
-  std::vector<K> discrepancies_;       // The form of each source's.
   std::vector<Supposition> supposed_;  // For each source.
   std::vector<Index> wanted_;          // The pairs that each source should come to have.
   Summit best_{};

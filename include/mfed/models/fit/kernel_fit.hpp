@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "mfed/autodiff/derivatives.hpp"
@@ -37,6 +38,9 @@ std::span<const T> span_of(const Vector<T>& values) {
 /// For a user's kernel, the guesses are its present values and the gradient comes from autodiff.
 template <class K>
 struct KernelFit {
+  /// Gives the stationary parts a shape, and returns whether that changed any.
+  static bool reshape(K& /*kernel*/, KernelShape /*shape*/) { return false; }
+
   static std::vector<Guess> guesses(const K& kernel, const Scales& /*scales*/) {
     std::vector<Guess> list;
     for (const double value : Eigen::VectorXd(kernel.parameters())) {
@@ -65,6 +69,10 @@ struct KernelFit {
 
 template <KernelShape Shape>
 struct KernelFit<Stationary<Shape>> {
+  static bool reshape(Stationary<Shape>& kernel, KernelShape shape) {
+    return std::exchange(kernel.shape, shape) != shape;
+  }
+
   /// Two random designs are then about one length scale apart, in any number of inputs.
   static std::vector<Guess> guesses(const Stationary<Shape>& kernel, const Scales& scales) {
     const double reach = 1.2 * std::sqrt(static_cast<double>(scales.spread.size()));
@@ -124,6 +132,8 @@ struct KernelFit<Stationary<Shape>> {
 
 template <class Form>
 struct KernelFit<Scaled<Form>> {
+  static bool reshape(Scaled<Form>& /*kernel*/, KernelShape /*shape*/) { return false; }
+
   static std::vector<Guess> guesses(const Scaled<Form>& /*kernel*/, const Scales& scales) {
     if constexpr (std::same_as<Form, SameSite>) {
       return {{Role::white, 0.05 * scales.variance}};
@@ -142,6 +152,11 @@ struct KernelFit<Scaled<Form>> {
 template <class Join, class A, class B>
 struct KernelFit<Combined<Join, A, B>> {
   static constexpr bool kSum = std::same_as<Join, std::plus<>>;
+
+  static bool reshape(Combined<Join, A, B>& kernel, KernelShape shape) {
+    const bool changed = KernelFit<A>::reshape(kernel.first, shape);
+    return KernelFit<B>::reshape(kernel.second, shape) || changed;
+  }
 
   /// In a product the first factor carries the outcome's unit.
   static std::vector<Guess> guesses(const Combined<Join, A, B>& kernel, Scales scales) {

@@ -18,6 +18,9 @@ struct FitOptions {
   bool fixed_noise = false;
   bool fixed_mean = false;
 
+  /// Whether a Stationary kernel may take another shape, where the evidence clearly prefers one.
+  bool choose_shape = false;
+
   /// Instruments whose zeta is to be fitted. Only the noise over zeta can be known, so give at
   /// least one unbiased instrument its zeta, or fix the noise.
   std::vector<Index> unknown_zetas{};

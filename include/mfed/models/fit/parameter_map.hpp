@@ -8,6 +8,7 @@
 /// with the true function. The readings fix the first at once, and only the second is in doubt.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -150,6 +151,18 @@ class ParameterMap {
     using std::tanh;
     return supposed.correlation ? T(*supposed.correlation)
                                 : T(supposed.sign * tanh(1.7 + u[block(source) + kCorrelation]));
+  }
+
+  /// Sets a discrepancy's own coordinates so that it has the function's shape.
+  void match_shape(Eigen::VectorXd& u, Index source) const {
+    const Eigen::VectorXd values = kernel_parameters(u);
+    u[block(source) + kOwnLength] = length_level(u);
+    for (Index j = 0; j < values.size(); ++j) {
+      if (role(j) == Role::white) {
+        const double share = values[j] / prior_variance(values) * variance_ / at(guesses_, j).value;
+        u[block(source) + kOwnWhite] = std::log(std::max(share, 1e-9));
+      }
+    }
   }
 
  private:
