@@ -121,9 +121,9 @@ TEST_CASE("the evidence tells a smooth function from a rough one") {
   const VectorXd x = VectorXd::LinSpaced(120, 0, 6);
   for (const auto shape : {mfed::KernelShape::squared_exponential, mfed::KernelShape::matern12}) {
     mfed::Rng rng(9);
-    Process model{{}};
+    Process model{{}, {.noise_variance = 1e-4}};  // Unknown noise could pass for roughness.
     model.observe(x, VectorXd(Process{{0.5, 1, shape}}.sample(x, 1, rng)) + noise(rng, 120, 0.01));
-    mfed::fit(model, x, {.choose_shape = true});
+    mfed::fit(model, x, {.fixed_noise = true, .choose_shape = true});
     CHECK(model.kernel().shape == shape);
   }
 }
@@ -202,6 +202,7 @@ TEST_CASE("a biased source is used if it is related, and ignored if it is not") 
     model.observe(x, cheap, {1, 1});
     const mfed::FitSummary summary = mfed::fit(model, x, instruments, {.unknown_zetas = {1}});
     CHECK(summary.trust.at(0).pairs == 8);
+    CHECK(!mentions(mfed::diagnose(model).notes, "biased"));
     return std::pair(summary, rmse(model.predict(x).mean, truth(x)));
   };
   Process alone{{{1, 1}}};

@@ -96,11 +96,14 @@ Diagnostics diagnose(const M& model, const List& instruments = {}) {
                                   precision.diagonal().cwiseInverse()},
                      .scores = a.cwiseQuotient(precision.diagonal().cwiseSqrt())};
   std::map<Index, Eigen::VectorXd> members;
-  std::map<Index, double> zetas;
+  std::map<Index, double> zetas;  // Of the instruments that are taken to be unbiased.
   for (Index row = 0; row < a.size(); ++row) {
     const auto [zeta, instrument] = detail::at(readings.fidelities, row);
     members.try_emplace(instrument, Eigen::VectorXd::Zero(a.size())).first->second[row] = 1;
     zetas[instrument] = zeta;
+  }
+  if constexpr (requires { model.biases(); }) {
+    std::ranges::for_each(model.biases(), [&](const auto& bias) { zetas.erase(bias.instrument); });
   }
   const Eigen::VectorXd latent = model.predict(readings.designs).mean;
   for (const auto& [instrument, own] : members) {
@@ -111,14 +114,11 @@ Diagnostics diagnose(const M& model, const List& instruments = {}) {
         own.dot(inside) / count,
         detail::pattern_score(precision, a, own, Eigen::VectorXd::Ones(a.size())),
         members.size() > 1 ? detail::scale_score(precision, a, latent, own) : 0});
-    // The one instrument of the highest fidelity is what the others are compared with.
-    bool exempt = std::ranges::all_of(zetas, [&, own_id = instrument](const auto& other) {
-      return other.first == own_id || other.second < zetas[own_id];
-    });
-    if constexpr (requires { model.biases(); }) {
-      exempt = exempt || std::ranges::count(model.biases(), instrument,
-                                            &Bias<detail::KernelOf<M>>::instrument) > 0;
-    }
+    // The one of the highest fidelity is what the others are compared with.
+    const auto found = zetas.find(instrument);
+    const bool exempt = found == zetas.end() || std::ranges::all_of(zetas, [&](const auto& other) {
+                          return other.first == found->first || other.second < found->second;
+                        });
     detail::add_diagnostic_notes(result, check, exempt, instruments);
   }
   return result;
