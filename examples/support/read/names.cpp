@@ -77,6 +77,45 @@ unsigned lower_case(unsigned code) {
   return code == 0xB5 ? 0x3BC : code;  // The micro sign is a mu.
 }
 
+/// A combining mark, lower-case letters that take it, and each of them with it, in two bytes.
+struct Accent {
+  unsigned mark;
+  std::string_view plain;
+  std::string_view marked;
+};
+
+constexpr std::array<Accent, 17> kAccents{{{0x300, "aeiou", "àèìòù"},
+                                           {0x301, "aeiouyclnrsz", "áéíóúýćĺńŕśź"},
+                                           {0x301, "αεηιουω", "άέήίόύώ"},
+                                           {0x302, "aeioucghjswy", "âêîôûĉĝĥĵŝŵŷ"},
+                                           {0x303, "anoiu", "ãñõĩũ"},
+                                           {0x304, "aeiou", "āēīōū"},
+                                           {0x306, "aegiou", "ăĕğĭŏŭ"},
+                                           {0x306, "иу", "йў"},
+                                           {0x307, "cegz", "ċėġż"},
+                                           {0x308, "aeiouy", "äëïöüÿ"},
+                                           {0x308, "ιυеі", "ϊϋёї"},
+                                           {0x30A, "au", "åů"},
+                                           {0x30B, "ou", "őű"},
+                                           {0x30C, "cdelnrstz", "čďěľňřšťž"},
+                                           {0x326, "st", "șț"},
+                                           {0x327, "cgklnrst", "çģķļņŗşţ"},
+                                           {0x328, "aeiu", "ąęįų"}}};
+
+/// Joins a combining mark to the last letter, since macOS may store the two apart.
+bool join_accent(std::string& folded, unsigned mark) {
+  for (const Accent& accent : kAccents) {
+    const std::size_t width = 2 * accent.plain.size() / accent.marked.size();
+    for (std::size_t i = 0; accent.mark == mark && i < accent.marked.size() / 2; ++i) {
+      if (folded.ends_with(accent.plain.substr(i * width, width))) {
+        folded.replace(folded.size() - width, width, accent.marked.substr(2 * i, 2));
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 /// Insertions, deletions, substitutions and swaps of neighbours each count 1.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
@@ -123,8 +162,10 @@ std::string fold_name(std::string_view name) {
     } else if ((lead & 0xE0U) == 0xC0 && name.size() > 1 && is_continuation(name[1])) {
       const unsigned tail = static_cast<unsigned char>(name[1]) & 0x3FU;
       const unsigned code = lower_case(((lead & 0x1FU) << 6U) | tail);
-      folded += static_cast<char>(0xC0U | (code >> 6U));
-      folded += static_cast<char>(0x80U | (code & 0x3FU));
+      if (!join_accent(folded, code)) {
+        folded += static_cast<char>(0xC0U | (code >> 6U));
+        folded += static_cast<char>(0x80U | (code & 0x3FU));
+      }
       name.remove_prefix(2);
     } else if (const auto letter = full_width_ascii(name)) {
       folded += static_cast<char>(lower_case(*letter));

@@ -15,7 +15,8 @@ namespace support {
 std::string_view trim(std::string_view text);
 
 /// The form in which names are compared: lower case (Latin, Greek and Cyrillic), with full-width
-/// letters made narrow, and without spaces, underscores, a leading `#` or a final full stop.
+/// letters made narrow and accents joined to their letters, and without spaces, underscores, a
+/// leading `#` or a final full stop.
 std::string fold_name(std::string_view name);
 
 /// The positions of the names equal to `wanted` or, if there are none, of those that fold alike.

@@ -15,6 +15,7 @@ TEST_CASE("names fold whatever their letter case and spacing") {
   CHECK(fold_name(" Exact\u00A0 Minutes ") == fold_name("exact_minutes"));
   CHECK(fold_name("TEMPÉRATURE ΔЖŁ") == "températureδжł");
   CHECK(fold_name("Ｑｕｉｃｋ.") == "quick");
+  CHECK(fold_name("E\u0301thanol И\u0306od") == "éthanolйod");
   CHECK(fold_name("# x") == "x");
   CHECK(fold_name("温度") == "温度");
 }
