@@ -22,6 +22,8 @@ constexpr const char* kProgramVersion = "mfed 0.1.0";
 struct Arguments {
   std::string path;
   Limits limits;
+  InitArguments init;
+  ReplayArguments replay;
   SlicesArguments slices;
   Output output;
 };
@@ -43,8 +45,8 @@ void add_whole(CLI::App& command, const std::string& name, const std::string& he
 }
 
 template <class Target>
-void add_number(CLI::App& command, const std::string& name, Target& target,
-                const std::string& help) {
+CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target,
+                        const std::string& help) {
   const auto read = [name, &target](const std::string& text) {
     const double value = support::read_c_number(text).value_or(-1);
     if (value < 0) {
@@ -53,7 +55,7 @@ void add_number(CLI::App& command, const std::string& name, Target& target,
     }
     target = value;
   };
-  command.add_option_function<std::string>(name, read, help)->type_name("X");
+  return command.add_option_function<std::string>(name, read, help)->type_name("X");
 }
 
 void add_limits(CLI::App& command, Limits& limits, const std::string& count_help) {
@@ -125,25 +127,86 @@ void add_slices_command(CLI::App& app, Arguments& given) {
   });
 }
 
-void add_commands(CLI::App& app, Arguments& given) {
-  CLI::App& init = *app.add_subcommand("init", "Write a starter study that runs as it is");
-  init.add_option("DIR", given.path, "Where to put it; no file is overwritten")
+void add_init_command(CLI::App& app, Arguments& given) {
+  InitArguments& init = given.init;
+  CLI::App& command = *app.add_subcommand("init", "Write a starter study that runs as it is");
+  command.add_option("DIR", given.path, "Where to put it; no file is overwritten")
       ->required()
       ->type_name("");
-  init.callback([&given] { init_command(given.path, given.output); });
+  CLI::Option* const from =
+      command
+          .add_option_function<std::string>(
+              "--from", [&init](const std::string& path) { init.table = path; },
+              "Your table, with a design a row [generated data]")
+          ->type_name("TABLE");
+  const auto add_list = [&](const std::string& name, std::vector<std::string>& list,
+                            const std::string& help) {
+    command.add_option(name, list, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs(from)
+        ->type_name("A,B,...");
+  };
+  add_list("--inputs", init.inputs, "The columns that describe a design [guessed]");
+  add_list("--outputs,--output", init.outputs,
+           "A column for each instrument, the truest last [guessed]");
+  add_list("--costs,--cost", init.costs, "A number or a column for each output [guessed]");
+  command
+      .add_option_function<std::string>(
+          "--id", [&init](const std::string& name) { init.id = name; },
+          "The column that names the rows [guessed]")
+      ->needs(from)
+      ->type_name("NAME");
+  command
+      .add_option("--criterion", init.criterion, "variance, integral, maximum, minimum or [gain]")
+      ->check(CLI::IsMember(goal_names()).description(""))
+      ->needs(from)
+      ->type_name("NAME");
+  command.callback([&given] { init_command(given.path, given.init, given.output); });
+}
 
+void add_replay_command(CLI::App& app, Arguments& given) {
+  ReplayArguments& replay = given.replay;
+  CLI::App& command = add_study_command(
+      app, given, "replay", "Compare strategies on a table where everything was measured");
+  add_number(command, "--budget", replay.budget, "What each strategy spends after its starts")
+      ->required();
+  add_whole(command, "--seeds", "How often to repeat the comparison [10]",
+            [&](std::int64_t count) { replay.seeds = count; });
+  add_whole(command, "--rounds", "Equal parts of the budget, with a fit before each [4]",
+            [&](std::int64_t count) { replay.rounds = count; });
+  add_whole(command, "--starts", "Random candidates to begin with, on every instrument [3]",
+            [&](std::int64_t count) { replay.starts = count; });
+  command.footer("Each fidelity names its readings among the candidates' columns with \"column\".");
+  command.callback([&given] { replay_command(given.path, given.replay, given.output); });
+}
+
+/// A command that fits the study's model once.
+CLI::App& add_model_command(CLI::App& app, Arguments& given, const std::string& name,
+                            const std::string& help) {
+  CLI::App& command = add_study_command(app, given, name, help);
+  const auto set_model = [&given](const std::string& path) { given.output.model = path; };
+  command
+      .add_option_function<std::string>("--save-model", set_model, "Also write the fitted model")
+      ->type_name("FILE.json");
+  return command;
+}
+
+void add_commands(CLI::App& app, Arguments& given) {
+  add_init_command(app, given);
   CLI::App& suggest =
-      add_study_command(app, given, "suggest", "Choose the next experiment, or a plan of several");
+      add_model_command(app, given, "suggest", "Choose the next experiment, or a plan of several");
   add_limits(suggest, given.limits, "The most experiments [1, or no limit with --budget]");
   suggest.footer(
       "--format csv prints rows to paste into the observations. There, an empty result means\n"
       "pending, and \"failed\" means never to offer that experiment again.");
   suggest.callback([&given] { suggest_command(given.path, given.limits, given.output); });
 
-  add_study_command(app, given, "score", "Give the gain of every candidate at every fidelity")
+  add_model_command(app, given, "score", "Give the gain of every candidate at every fidelity")
       .callback([&given] { score_command(given.path, given.output); });
-  add_study_command(app, given, "predict", "Give the latent mean and sd at every candidate")
+  add_model_command(app, given, "predict", "Give the latent mean and sd at every candidate")
       .callback([&given] { predict_command(given.path, given.output); });
+  add_replay_command(app, given);
   add_slices_command(app, given);
 }
 
@@ -160,7 +223,8 @@ void check_command(CLI::App& app, const std::string& word) {
 }
 
 int parse_and_run(const std::vector<std::string>& arguments, const Output& output) {
-  Arguments given{.path = {}, .limits = {}, .slices = {}, .output = output};
+  Arguments given{
+      .path = {}, .limits = {}, .init = {}, .replay = {}, .slices = {}, .output = output};
   CLI::App app("Multi-fidelity experimental design: what to measure next, and on which instrument.",
                "mfed");
   app.set_version_flag("--version", kProgramVersion);
@@ -191,13 +255,15 @@ int parse_and_run(const std::vector<std::string>& arguments, const Output& outpu
 
 }  // namespace
 
-int run(const std::vector<std::string>& arguments, std::ostream& results, std::ostream& messages) {
+int run(const std::vector<std::string>& arguments, std::ostream& results, std::ostream& messages,
+        bool terminal) {
   const auto fail = [&](std::string_view why, int status) {
     messages << "mfed: " << support::printable(why) << '\n';
     return status;
   };
   try {
-    return parse_and_run(arguments, {.results = &results, .messages = &messages});
+    return parse_and_run(arguments,
+                         {.results = &results, .messages = &messages, .terminal = terminal});
   } catch (const mfed::InputError& error) {
     return fail(error.what(), 2);
   } catch (const std::bad_alloc&) {

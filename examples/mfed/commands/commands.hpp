@@ -41,7 +41,27 @@ struct SlicesArguments {
   std::int64_t seed = 0;
 };
 
-void init_command(const std::filesystem::path& folder, const Output& output);
+/// What is left empty is guessed from the table.
+struct InitArguments {
+  std::optional<std::filesystem::path> table{};
+  std::vector<std::string> inputs{};
+  std::vector<std::string> outputs{};  ///< A column for each instrument, the truest last.
+  std::vector<std::string> costs{};    ///< A number or a column for each output.
+  std::optional<std::string> id{};
+  std::string criterion = "gain";
+};
+
+struct ReplayArguments {
+  double budget = 0;
+  std::int64_t seeds = 10;
+  std::int64_t rounds = 4;
+  std::int64_t starts = 3;
+};
+
+void init_command(const std::filesystem::path& folder, const InitArguments& arguments,
+                  const Output& output);
+void replay_command(const std::filesystem::path& study, const ReplayArguments& arguments,
+                    const Output& output);
 void suggest_command(const std::filesystem::path& study, const Limits& limits,
                      const Output& output);
 void score_command(const std::filesystem::path& study, const Output& output);

@@ -1,13 +1,15 @@
 /// @file
-/// `mfed init`: a starter study, on generated data.
+/// `mfed init`: a starter study, on generated data or on the user's table.
 #include <array>
 #include <cmath>
 #include <ostream>
 #include <utility>
 
 #include "mfed/commands/commands.hpp"
+#include "mfed/commands/init_from_table.hpp"
 #include "mfed/core/random.hpp"
 #include "mfed/io/atomic_write.hpp"
+#include "mfed/output/interrupt.hpp"
 #include "support/write/format.hpp"
 #include "support/write/result_table.hpp"
 
@@ -67,17 +69,22 @@ std::string starter_observations() {
 
 }  // namespace
 
-void init_command(const std::filesystem::path& folder, const Output& output) {
+void init_command(const std::filesystem::path& folder, const InitArguments& arguments,
+                  const Output& output) {
+  const Starter starter =
+      arguments.table ? starter_from_table(arguments)
+                      : Starter{kStarterStudy, starter_candidates(), starter_observations()};
   const std::array<std::pair<std::filesystem::path, std::string>, 3> files{
-      {{folder / "candidates.csv", starter_candidates()},
-       {folder / "observations.csv", starter_observations()},
-       {folder / "study.json", kStarterStudy}}};
+      {{folder / "candidates.csv", starter.candidates},
+       {folder / "observations.csv", starter.observations},
+       {folder / "study.json", starter.study}}};
   std::error_code error;
   for (const auto& [path, text] : files) {
     if (std::filesystem::exists(std::filesystem::symlink_status(path, error))) {
       mfed::detail::reject(path.string(), " already exists, and init never overwrites");
     }
   }
+  const Uninterrupted writing;
   std::filesystem::create_directories(folder, error);
   if (error) {
     mfed::detail::reject("cannot make the folder \"", folder.string(), "\": ", error.message());
@@ -85,9 +92,12 @@ void init_command(const std::filesystem::path& folder, const Output& output) {
   for (const auto& [path, text] : files) {
     mfed::detail::atomic_write(path, text);
   }
-  *output.messages << "Wrote a starter study with generated data. Try:\n  mfed suggest "
-                   << support::printable(files.back().first.string())
-                   << " --budget 20 --report report.html\n";
+  output.notes(starter.guesses);
+  *output.messages << (arguments.table ? "Wrote a study"
+                                       : "Wrote a starter study with generated data")
+                   << ". Try:\n  mfed suggest " << support::printable(files.back().first.string())
+                   << (arguments.table ? " --count 5" : " --budget 20")
+                   << " --report report.html\n";
 }
 
 }  // namespace cli

@@ -2,7 +2,7 @@
 /// `mfed score`: every candidate at every fidelity.
 #include "mfed/commands/commands.hpp"
 #include "mfed/commands/open_study.hpp"
-#include "mfed/output/listing.hpp"
+#include "mfed/output/findings.hpp"
 #include "mfed/reports/study_report.hpp"
 
 namespace cli {
@@ -12,9 +12,9 @@ void score_command(const std::filesystem::path& study, const Output& output) {
   const mfed::Scores scores = open.model().score(open.problem().options());
   open.tell(scores.notes);
   if (output.report) {
-    output.save(score_report(open.problem(), open.model(), scores, open.notes()));
+    output.save(score_report(open, scores));
   }
-  list_scores(open.problem(), scores).print(output, "scores", open.notes());
+  print_listing(list_scores(open.problem(), scores), "scores", open, output);
 }
 
 }  // namespace cli

@@ -4,34 +4,53 @@
 
 #include "mfed/commands/commands.hpp"
 #include "mfed/commands/open_study.hpp"
-#include "mfed/output/listing.hpp"
+#include "mfed/output/findings.hpp"
+#include "mfed/output/progress.hpp"
 #include "mfed/output/totals.hpp"
 #include "mfed/reports/study_report.hpp"
 
 namespace cli {
+namespace {
+
+mfed::Plan plan_within(const OpenStudy& open, const Limits& limits, const Output& output) {
+  ProgressLine line(output);
+  mfed::Options options = open.problem().options();
+  options.count = limits.or_count(1).count;
+  options.budget = limits.budget;
+  options.on_progress = [&](const mfed::Progress& done) {
+    line.show(mfed::detail::concat("Planning: ", done.picks, " picks, at a cost of ",
+                                   support::format_number(done.cost)));
+    return true;
+  };
+  return open.model().plan(options);
+}
+
+}  // namespace
 
 void suggest_command(const std::filesystem::path& study, const Limits& limits,
                      const Output& output) {
   OpenStudy open(study, output);
-  mfed::Options options = open.problem().options();
-  options.count = limits.or_count(1).count;
-  options.budget = limits.budget;
-  const mfed::Plan plan = open.model().plan(options);
+  const mfed::Plan plan = plan_within(open, limits, output);
   open.tell(plan.notes);
   if (output.report) {
-    output.save(plan_report(open.problem(), open.model(), plan, open.notes()));
+    output.save(plan_report(open, plan));
   }
   const Listing picks = list_picks(open.problem(), plan);
   if (output.format == Format::json) {
     JsonWriter json(*output.results);
     picks.write(json, "picks", /*with_inputs=*/true);
     write_totals(json, plan);
-    json.field("notes", open.notes()).close();
+    write_findings(json, open);
+    json.close();
   } else if (output.format == Format::csv) {
     output.table(as_observations(open.problem(), plan));
+    print_answer(*output.messages, open);  // A further column would not paste.
   } else {
     picks.write(output);
-    *output.results << '\n' << describe_totals(plan, "\n") << '\n';
+    *output.results << '\n'
+                    << describe_totals(plan, "\n", support::printable(open.problem().gain_unit()))
+                    << '\n';
+    print_answer(*output.results, open);
   }
 }
 

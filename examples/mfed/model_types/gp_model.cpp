@@ -1,30 +1,57 @@
 /// @file
 /// The model type `gp`.
-#include "mfed/model_types/gaussian.hpp"
 #include "mfed/model_types/kernel_shape.hpp"
-#include "mfed/models/gaussian_process.hpp"
-#include "support/write/format.hpp"
+#include "mfed/model_types/process_fit.hpp"
 
 namespace cli {
+namespace {
 
-std::unique_ptr<StudyModel> make_model(const GpSpec& spec, const Problem& problem) {
-  using Gp = mfed::GaussianProcess<mfed::Stationary<>>;
-  const Study& study = problem.study;
-  const std::vector<double> scales = given(spec.lengthscale, study, "model.lengthscale");
-  const Gp prior({.lengthscale = scales,
-                  .variance = given(spec.variance, study, "model.variance"),
-                  .shape = kernel_shape(spec.kernel)},
-                 {.noise_variance = given(spec.noise_variance, study, "model.noise_variance"),
-                  .mean = spec.mean.value_or(0)});
-  std::vector<Parameter> parameters{{"type", "gp"}, {"kernel", spec.kernel}};
-  for (std::size_t i = 0; i < scales.size(); ++i) {
-    parameters.push_back({scales.size() == 1 ? "lengthscale" : "lengthscale of " + study.inputs[i],
-                          support::format_number(scales[i])});
+using SmoothKernel = mfed::Stationary<>;
+using RoughKernel = mfed::KernelSum<SmoothKernel, mfed::White>;
+
+/// The length scale of a category serves each of its levels. What is left out starts at 1.
+SmoothKernel smooth_kernel(const KernelSpec& spec, const Encoding& encoding) {
+  const std::vector<double> given = spec.lengthscale.value_or(std::vector{1.0});
+  std::vector<double> scales;
+  for (const Encoding::Column& column : encoding.columns()) {
+    scales.push_back(at(given, given.size() == 1 ? 0 : *column.input));
   }
-  parameters.push_back({"variance", support::format_number(prior.kernel().variance)});
-  parameters.push_back({"noise_variance", support::format_number(prior.noise_variance())});
-  parameters.push_back({"mean", support::format_number(prior.prior_mean())});
-  return std::make_unique<GaussianStudyModel<Gp>>(prior, problem, std::move(parameters));
+  return {.lengthscale = scales,
+          .variance = spec.variance.value_or(1),
+          .shape = kernel_shape(spec.name)};
+}
+
+RoughKernel rough_kernel(const KernelSpec& spec, const Encoding& encoding) {
+  return {smooth_kernel(spec, encoding), mfed::White{spec.white_variance.value_or(0)}};
+}
+
+}  // namespace
+
+Fitted fit_model(const GpSpec& spec, const Problem& problem, const Pulse& pulse) {
+  const KernelSpec& kernel = spec.kernel;
+  const Encoding encoding(problem);
+  ProcessSpec process{{"gp", "A Gaussian process with the kernel " + kernel.name + "."},
+                      origin_of(spec.noise_variance),
+                      origin_of(spec.mean)};
+  std::vector<Parameter>& parameters = process.summary.parameters;
+  for (const Encoding::Column& column : encoding.columns()) {
+    parameters.push_back({"lengthscale of " + column.name, 0, origin_of(kernel.lengthscale)});
+  }
+  parameters.push_back({"variance", 0, origin_of(kernel.variance)});
+  const mfed::GaussianProcessOptions start{spec.noise_variance.value_or(1), spec.mean.value_or(0)};
+  if (!has_biased(problem.study) && kernel.white_variance.value_or(0) == 0) {
+    return fit_process(mfed::GaussianProcess(smooth_kernel(kernel, encoding), start), process,
+                       encoding, problem, pulse);
+  }
+  const bool no_white = kernel.variance && !kernel.white_variance;
+  parameters.push_back(
+      {"white_variance", 0, no_white ? Origin::assumed : origin_of(kernel.white_variance)});
+  const auto discrepancy = [&](const BiasSpec& bias) {
+    return rough_kernel(bias.discrepancy.value_or(kernel), encoding);
+  };
+  return fit_process(mfed::BiasedProcess(rough_kernel(kernel, encoding),
+                                         biases_of<RoughKernel>(problem.study, discrepancy), start),
+                     process, encoding, problem, pulse);
 }
 
 }  // namespace cli

@@ -1,36 +1,50 @@
 /// @file
-/// The model type `linear`.
-#include "mfed/model_types/gaussian.hpp"
+/// The model type `linear`. To be fitted or to have biases, it is written as a Gaussian process.
+#include "mfed/model_types/process_fit.hpp"
 #include "mfed/models/linear.hpp"
-#include "support/write/format.hpp"
 
 namespace cli {
 namespace {
 
-/// One type for both cases, so that the engine is compiled once.
-struct OptionalIntercept {
-  bool intercept = true;
-
-  Eigen::VectorXd operator()(const mfed::Point& design) const {
-    return intercept ? mfed::WithIntercept{}(design) : mfed::RawInputs{}(design);
-  }
-};
+/// With every number given it is held by its weights, and so takes any number of results.
+Fitted given_linear(const LinearSpec& spec, const ModelSummary& summary, const Encoding& encoding,
+                    const Problem& problem) {
+  mfed::LinearModel<mfed::RawInputs> model(
+      *spec.prior_variance * Eigen::MatrixXd::Identity(encoding.size(), encoding.size()),
+      {.noise_variance = *spec.noise_variance});
+  const Measurements seen = measurements(problem);
+  model.observe(encoding(seen.designs), seen.outcomes, seen.fidelities);
+  Fitted fitted{std::make_unique<HeldGaussian<decltype(model)>>(std::move(model), encoding),
+                problem.instruments, summary};
+  fitted.summary.parameters.push_back({"noise_variance", *spec.noise_variance});
+  add_zetas(fitted, problem.study, {});
+  return fitted;
+}
 
 }  // namespace
 
-std::unique_ptr<StudyModel> make_model(const LinearSpec& spec, const Problem& problem) {
-  using Linear = mfed::LinearModel<OptionalIntercept>;
-  const double variance = given(spec.prior_variance, problem.study, "model.prior_variance");
-  const double noise = given(spec.noise_variance, problem.study, "model.noise_variance");
-  const Index weights = std::ssize(problem.study.inputs) + (spec.intercept ? 1 : 0);
-  return std::make_unique<GaussianStudyModel<Linear>>(
-      Linear(variance * Eigen::MatrixXd::Identity(weights, weights), {.noise_variance = noise},
-             {spec.intercept}),
-      problem,
-      std::vector<Parameter>{{"type", "linear"},
-                             {"intercept", spec.intercept ? "true" : "false"},
-                             {"prior_variance", support::format_number(variance)},
-                             {"noise_variance", support::format_number(noise)}});
+Fitted fit_model(const LinearSpec& spec, const Problem& problem, const Pulse& pulse) {
+  const Scaling scaling = regression_scaling(spec.prior_variance.has_value(), spec.intercept);
+  const Encoding encoding(problem, scaling, spec.intercept);
+  const mfed::DotProduct kernel{spec.prior_variance.value_or(1)};
+  const ProcessSpec process{{"linear",
+                             "A linear model" + describe_regression(scaling, spec.intercept),
+                             {{"prior_variance", kernel.variance, origin_of(spec.prior_variance)}}},
+                            origin_of(spec.noise_variance),
+                            scaling == Scaling::standard ? Origin::fitted : Origin::assumed};
+  const mfed::GaussianProcessOptions start{.noise_variance = spec.noise_variance.value_or(1)};
+  if (has_biased(problem.study)) {
+    const auto discrepancy = [](const BiasSpec& bias) {
+      return mfed::DotProduct{bias.discrepancy ? *bias.discrepancy->variance : 1};
+    };
+    return fit_process(
+        mfed::BiasedProcess(kernel, biases_of<mfed::DotProduct>(problem.study, discrepancy), start),
+        process, encoding, problem, pulse);
+  }
+  if (leaves_anything_out(process, problem.study)) {
+    return fit_process(mfed::GaussianProcess(kernel, start), process, encoding, problem, pulse);
+  }
+  return given_linear(spec, process.summary, encoding, problem);
 }
 
 }  // namespace cli

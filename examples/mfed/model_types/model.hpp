@@ -1,55 +1,64 @@
 /// @file
-/// A model that has seen a study's observations. Commands and reports know models only through
-/// this interface, and each type of model is instantiated in one source file.
+/// A model that has seen a study's observations. Commands and reports know models only through it.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "mfed/core/concepts.hpp"
 #include "mfed/design/results.hpp"
-#include "mfed/study/problem.hpp"
+#include "mfed/model_types/fitted.hpp"
 
 namespace cli {
 
-/// A setting of a model, for people to read.
-struct Parameter {
-  std::string name{};
-  std::string value{};
-};
-
-struct ModelSummary {
-  std::vector<Parameter> parameters{};
-  Notes notes{};
+/// What the results so far say of the criterion's goal: the integral, or the best design.
+struct Answer {
+  double mean = 0;
+  double sd = 0;
+  std::optional<Eigen::VectorXd> design{};
+  std::optional<Index> candidate{};  ///< Of that design, unless it is in a sampled space.
 };
 
 /// It refers to its Problem, which must outlive it.
 class StudyModel {
  public:
-  StudyModel() = default;
-  StudyModel(const StudyModel&) = delete;
-  StudyModel& operator=(const StudyModel&) = delete;
-  virtual ~StudyModel() = default;
+  /// Fits whatever the study leaves out.
+  explicit StudyModel(const Problem& problem, const Pulse& pulse = {});
+
+  /// Takes in a further result, with no new fit.
+  void observe(const Observation& row);
 
   /// The latent function, given the results so far. Pending experiments do not count.
-  [[nodiscard]] virtual mfed::Prediction predict(const mfed::Points& designs) const = 0;
+  [[nodiscard]] mfed::Prediction predict(const mfed::Points& designs) const {
+    return fitted_.posterior->predict(designs);
+  }
 
   /// These two count every pending experiment as made. `options` start from Problem::options().
-  [[nodiscard]] virtual mfed::Scores score(const mfed::Options& options) const = 0;
-  [[nodiscard]] virtual mfed::Plan plan(const mfed::Options& options) const = 0;
+  /// In a sampled space, scores are of the sample, and picks have no index.
+  [[nodiscard]] mfed::Scores score(const mfed::Options& options) const;
+  [[nodiscard]] mfed::Plan plan(const mfed::Options& options) const;
 
-  [[nodiscard]] virtual ModelSummary summary() const = 0;
+  /// Nothing for a criterion that has no such goal.
+  [[nodiscard]] std::optional<Answer> answer() const;
+
+  /// Nothing for a model that has no such checks. With n results it takes O(n^3) time.
+  [[nodiscard]] std::optional<Checks> check() const;
+
+  [[nodiscard]] const ModelSummary& summary() const { return fitted_.summary; }
+  [[nodiscard]] const mfed::Instruments& instruments() const { return fitted_.instruments; }
+  [[nodiscard]] const Posterior& posterior() const { return *fitted_.posterior; }
+
+ private:
+  [[nodiscard]] mfed::Fidelity fidelity(const Observation& row) const {
+    return {at(instruments(), row.instrument).zeta, row.instrument};
+  }
+
+  /// Calls `use(model, criterion)` with the types that suit the study.
+  template <class Result, class Use>
+  Result with_engine(const Use& use) const;
+
+  [[nodiscard]] mfed::Plan plan_in_space(mfed::Options options) const;
+
+  const Problem* problem_;
+  Fitted fitted_;
 };
-
-/// One overload for each alternative of ModelSpec.
-std::unique_ptr<StudyModel> make_model(const GpSpec& spec, const Problem& problem);
-std::unique_ptr<StudyModel> make_model(const LinearSpec& spec, const Problem& problem);
-
-/// The model that the study asks for.
-inline std::unique_ptr<StudyModel> make_model(const Problem& problem) {
-  return std::visit([&](const auto& spec) { return make_model(spec, problem); },
-                    problem.study.model);
-}
 
 }  // namespace cli

@@ -30,6 +30,12 @@ void append_json_character(std::string& text, std::string_view character) {
 
 }  // namespace
 
+JsonWriter& JsonWriter::flag(std::string_view name, bool set) {
+  key(name);
+  buffer_ += set ? "true" : "false";
+  return *this;
+}
+
 JsonWriter& JsonWriter::open_list(std::string_view name) {
   key(name);
   return open('[', ']');

@@ -26,6 +26,8 @@ class JsonWriter {
     return *this;
   }
 
+  JsonWriter& flag(std::string_view name, bool set);
+
   JsonWriter& open_list(std::string_view name);
   JsonWriter& open_object(std::string_view name);
   /// An object within a list, on a line of its own.

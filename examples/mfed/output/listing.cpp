@@ -24,10 +24,35 @@ std::vector<std::string> experiment_columns(bool estimated) {
 void fill_experiment(std::span<ResultCell> cells, const std::string& instrument,
                      std::initializer_list<double> numbers) {
   cells[0] = instrument;
-  std::copy_n(numbers.begin(), cells.size() - 1, cells.begin() + 1);
+  std::copy_n(numbers.begin(), std::min(numbers.size(), cells.size() - 1), cells.begin() + 1);
+}
+
+void write_cell(JsonWriter& json, std::string_view name, const ResultCell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) {
+    json.field(name, *text);
+  } else {
+    json.field(name, std::get<double>(cell));
+  }
 }
 
 }  // namespace
+
+ResultCell input_cell(const Problem& problem, Index input, double value) {
+  const Levels& levels = at(problem.candidates.levels, input);
+  return levels.empty() ? ResultCell(value) : ResultCell(at(levels, std::lround(value)));
+}
+
+void write_inputs(JsonWriter& json, const Problem& problem, const mfed::Point& design) {
+  json.open_object("inputs");
+  for (Index input = 0; input < design.size(); ++input) {
+    write_cell(json, at(problem.study.inputs, input), input_cell(problem, input, design[input]));
+  }
+  json.close();
+}
+
+Eigen::VectorXd Listing::design_of(Index row, Index candidate) const {
+  return design ? design(row) : Eigen::VectorXd(problem->candidates.designs.row(candidate));
+}
 
 ResultTable Listing::table(Index first, Index count) const {
   const Candidates& candidates = problem->candidates;
@@ -46,12 +71,13 @@ ResultTable Listing::table(Index first, Index count) const {
   std::vector<ResultCell> cells(names.size());
   for (Index row = first; row < std::min(rows, first + count); ++row) {
     const Index candidate = fill(row, std::span(cells).subspan(described));
-    cells[0] = std::int64_t{candidate};
+    cells[0] = candidate < 0 ? ResultCell() : ResultCell(std::int64_t{candidate});
     if (candidates.id_column) {
       cells[1] = at(candidates.ids, candidate);
     }
-    for (Index input = 0; input < candidates.designs.cols(); ++input) {
-      at(cells, first_input + input) = candidates.designs(candidate, input);
+    const Eigen::VectorXd inputs = design_of(row, candidate);
+    for (Index input = 0; input < inputs.size(); ++input) {
+      at(cells, first_input + input) = input_cell(*problem, input, inputs[input]);
     }
     result.add_row(cells);
   }
@@ -77,49 +103,40 @@ void Listing::write(JsonWriter& json, std::string_view name, bool with_inputs) c
   json.open_list(name);
   for (Index row = 0; row < rows; ++row) {
     const Index candidate = fill(row, cells);
-    json.open_entry().field("index", candidate);
+    json.open_entry().field("index", candidate < 0 ? std::nullopt : std::optional(candidate));
     if (candidates.id_column) {
       json.field("id", at(candidates.ids, candidate));
     }
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      if (const auto* text = std::get_if<std::string>(&cells[column])) {
-        json.field(columns[column], *text);
-      } else {
-        json.field(columns[column], std::get<double>(cells[column]));
-      }
+      write_cell(json, columns[column], cells[column]);
     }
-    if (with_inputs) {
-      json.open_object("inputs");
-      for (Index input = 0; input < candidates.designs.cols(); ++input) {
-        json.field(at(problem->study.inputs, input), candidates.designs(candidate, input));
-      }
-      json.close();
+    if (with_inputs || candidates.sampled) {
+      write_inputs(json, *problem, design_of(row, candidate));
     }
     json.close();
   }
   json.close();
 }
 
-void Listing::print(const Output& output, std::string_view name, const Notes& notes) const {
-  if (output.format == Format::json) {
-    JsonWriter json(*output.results);
-    write(json, name, /*with_inputs=*/false);
-    json.field("notes", notes).close();
-  } else {
-    write(output);
-  }
-}
-
 Listing list_picks(const Problem& problem, const mfed::Plan& plan) {
   const bool estimated =
       std::ranges::any_of(plan.picks, [](const auto& pick) { return pick.standard_error > 0; });
-  return {&problem, experiment_columns(estimated), std::ssize(plan.picks),
-          [&](Index row, std::span<ResultCell> cells) {
+  const bool paired = std::ranges::any_of(plan.picks, &mfed::Pick::calibrates);
+  std::vector<std::string> columns = experiment_columns(estimated);
+  if (paired) {
+    columns.emplace_back("chosen_for");
+  }
+  return {&problem, columns, std::ssize(plan.picks),
+          [&problem, &plan, paired](Index row, std::span<ResultCell> cells) {
             const mfed::Pick& pick = at(plan.picks, row);
             fill_experiment(cells, at(problem.instruments, pick.fidelity.instrument).name,
                             {pick.gain, pick.cost, pick.rate, pick.standard_error});
+            if (paired) {
+              cells.back() = pick.calibrates ? "calibration" : "rate";
+            }
             return pick.index;
-          }};
+          },
+          [&plan](Index row) { return at(plan.picks, row).design; }};
 }
 
 Listing list_scores(const Problem& problem, const mfed::Scores& scores) {
@@ -159,7 +176,7 @@ ResultTable as_observations(const Problem& problem, const mfed::Plan& plan) {
     }
     for (Index input = 0; input < pick.design.size(); ++input) {
       if (const auto column = at(columns.inputs, input)) {
-        cells[*column] = pick.design[input];
+        cells[*column] = input_cell(problem, input, pick.design[input]);
       }
     }
     table.add_row(cells);

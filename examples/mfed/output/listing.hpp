@@ -21,8 +21,12 @@ struct Listing {
   const Problem* problem = nullptr;
   std::vector<std::string> columns{};  ///< Those that follow a candidate's index, id and inputs.
   Index rows = 0;
-  /// Sets a cell for each of `columns`, and returns the row's candidate.
+  /// Sets a cell for each of `columns`, and returns the row's candidate, or -1 if it has none.
   std::function<Index(Index row, std::span<support::ResultCell> cells)> fill{};
+  /// A row's design, if that may be no candidate's.
+  std::function<Eigen::VectorXd(Index row)> design{};
+
+  [[nodiscard]] Eigen::VectorXd design_of(Index row, Index candidate) const;
 
   /// At most `count` rows, from `first` on.
   [[nodiscard]] support::ResultTable table(Index first, Index count) const;
@@ -32,10 +36,13 @@ struct Listing {
 
   /// As a list of objects.
   void write(JsonWriter& json, std::string_view name, bool with_inputs) const;
-
-  /// As a command's whole result, in any format.
-  void print(const Output& output, std::string_view name, const Notes& notes) const;
 };
+
+/// The number, or the name of the level.
+support::ResultCell input_cell(const Problem& problem, Index input, double value);
+
+/// A design as the object `inputs`.
+void write_inputs(JsonWriter& json, const Problem& problem, const mfed::Point& design);
 
 Listing list_picks(const Problem& problem, const mfed::Plan& plan);
 Listing list_scores(const Problem& problem, const mfed::Scores& scores);

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "mfed/core/error.hpp"
+#include "mfed/output/interrupt.hpp"
 #include "support/write/format.hpp"
 #include "support/write/report.hpp"
 
@@ -14,6 +15,12 @@ namespace cli {
 void Output::protect(const std::vector<std::filesystem::path>& inputs) const {
   namespace fs = std::filesystem;
   std::error_code ignored;
+  for (const fs::path& input : inputs) {
+    if (model && fs::equivalent(input, *model, ignored)) {
+      mfed::detail::reject("--save-model ", model->string(), " would overwrite the input ",
+                           input.string(), "; choose another name, such as model.json");
+    }
+  }
   if (!report || !fs::exists(*report, ignored)) {
     return;
   }
@@ -39,6 +46,7 @@ void Output::table(const support::ResultTable& rows) const {
 }
 
 void Output::save(const support::Report& page) const {
+  const Uninterrupted writing;
   page.save(*report);
   *messages << "Wrote " << support::printable(report->string()) << '\n';
 }

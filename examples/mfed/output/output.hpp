@@ -23,8 +23,11 @@ struct Output {
   std::ostream* messages = nullptr;
   Format format = Format::table;
   std::optional<std::filesystem::path> report{};
+  std::optional<std::filesystem::path> model{};  ///< Where to save the fitted model.
+  bool terminal = false;  ///< Whether `messages` is one, and so can show progress.
 
-  /// Refuses a report that would replace one of the files or folders that a command reads.
+  /// Refuses a report or a model that would replace one of the files or folders that a command
+  /// reads.
   void protect(const std::vector<std::filesystem::path>& inputs) const;
 
   void notes(const std::vector<std::string>& sentences) const;

@@ -29,14 +29,15 @@ constexpr std::string_view stop_reason(mfed::Stop stop) {
 
 /// Two or three sentences, with `separator` between them.
 template <class P>
-std::string describe_totals(const mfed::BasicPlan<P>& plan, std::string_view separator) {
+std::string describe_totals(const mfed::BasicPlan<P>& plan, std::string_view separator,
+                            std::string_view unit = "nats") {
   std::string text =
-      mfed::detail::concat("The plan gains ", support::format_number(plan.gain),
-                           " nats at a cost of ", support::format_number(plan.cost, 6), ".",
-                           separator, "It ends because ", stop_reason(plan.stop), ".");
+      mfed::detail::concat("The plan gains ", support::format_number(plan.gain), " ", unit,
+                           " at a cost of ", support::format_number(plan.cost, 6), ".", separator,
+                           "It ends because ", stop_reason(plan.stop), ".");
   if (plan.bound && !plan.picks.empty()) {
     text += mfed::detail::concat(separator, "No plan within the same limits gains more than ",
-                                 support::format_number(*plan.bound), " nats.");
+                                 support::format_number(*plan.bound), " ", unit, ".");
   }
   return text;
 }

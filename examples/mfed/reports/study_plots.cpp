@@ -30,12 +30,14 @@ support::PointStyle look_of(const Problem& problem, Index instrument, const std:
 /// Where a design with the given value goes in a plot.
 using Placement = std::function<support::Xy(const Eigen::VectorXd& design, double value)>;
 
-/// Marks results at their outcomes, and picks at `expected`.
+/// Marks results at their outcomes, and picks at the mean of the model.
 void mark_experiments(Plot& plot, const Problem& problem, const mfed::Plan& plan,
-                      const Eigen::VectorXd& expected, const Placement& place) {
+                      const StudyModel& model, const Placement& place) {
   for (Index k = 0; k < std::ssize(problem.instruments); ++k) {
     Values x;
     Values y;
+    const bool on_same_scale =
+        problem.study.inputs.size() > 1 || !std::holds_alternative<CountSpec>(problem.study.model);
     const auto add = [&](support::Xy point) {
       x.push_back(point.x);
       y.push_back(point.y);
@@ -46,14 +48,14 @@ void mark_experiments(Plot& plot, const Problem& problem, const mfed::Plan& plan
       }
     };
     for (const Observation& row : problem.observations.rows) {
-      if (row.instrument == k && row.status == Status::measured) {
+      if (row.instrument == k && row.status == Status::measured && on_same_scale) {
         add(place(row.design, row.outcome));
       }
     }
     draw(look_of(problem, k, ", measured"));
     for (const mfed::Pick& pick : plan.picks) {
       if (pick.fidelity.instrument == k) {
-        add(place(pick.design, expected[pick.index]));
+        add(place(pick.design, model.predict(mfed::detail::as_row(pick.design)).mean[0]));
       }
     }
     support::PointStyle planned = look_of(problem, k, ", planned");
@@ -61,6 +63,38 @@ void mark_experiments(Plot& plot, const Problem& problem, const mfed::Plan& plan
     planned.size = 14;
     draw(planned);
   }
+}
+
+/// The name of what the model predicts.
+std::string latent_name(const Study& study) {
+  const auto* counts = std::get_if<CountSpec>(&study.model);
+  return !counts ? study.output
+                 : (counts->logistic ? "log odds of " : "log mean of ") + study.output;
+}
+
+bool has_categories(const Problem& problem) {
+  return !std::ranges::all_of(problem.candidates.levels, &Levels::empty);
+}
+
+/// The mean and its interval at each level of a category, with the other inputs held at `through`.
+Plot level_plot(const Problem& problem, const StudyModel& model, Index input,
+                const Eigen::VectorXd& through) {
+  constexpr Index kMostLevels = 40;
+  const Levels& levels = at(problem.candidates.levels, input);
+  const Index count = std::min(kMostLevels, Index{std::ssize(levels)});
+  Eigen::MatrixXd path = through.transpose().replicate(count, 1);
+  for (Index level = 0; level < count; ++level) {
+    path(level, input) = static_cast<double>(level);
+  }
+  const mfed::Prediction fit = model.predict(path);
+  Plot plot({.x = {.label = latent_name(problem.study)},
+             .y = {.label = at(problem.study.inputs, input)},
+             .width = kPlotWidth});
+  plot.bars({levels.begin(), levels.begin() + count}, values_of(fit.mean),
+            {.label = "mean and 95% interval",
+             .color = support::colors::kSky,
+             .errors = values_of(1.96 * fit.variance.cwiseSqrt())});
+  return plot;
 }
 
 /// The mean and its band along one input, with the others held at `through`.
@@ -74,7 +108,7 @@ Plot section_plot(const Problem& problem, const StudyModel& model, Index input,
   const Eigen::VectorXd reach = 1.96 * fit.variance.cwiseSqrt();
   const Values x = values_of(path.col(input));
   Plot plot({.x = {.label = at(problem.study.inputs, input)},
-             .y = {.label = problem.study.output},
+             .y = {.label = latent_name(problem.study)},
              .width = through.size() == 1 ? 2 * kPlotWidth : kPlotWidth});
   const std::string label = "mean and 95% interval";
   plot.band(x, values_of(fit.mean - reach), values_of(fit.mean + reach), {.label = label});
@@ -103,15 +137,22 @@ Plots fit_sections(const Problem& problem, const StudyModel& model, const mfed::
   constexpr Index kMostSections = 16;
   const Eigen::MatrixXd& designs = problem.candidates.designs;
   const bool planned = !plan.picks.empty();
-  const Eigen::VectorXd through =
+  Eigen::VectorXd through =
       planned ? plan.picks.front().design : Eigen::VectorXd(designs.colwise().mean());
+  for (Index input = 0; input < designs.cols() && !planned; ++input) {
+    through[input] = at(problem.candidates.levels, input).empty() ? through[input] : 0;
+  }
+  const std::string place = planned ? "first pick" : "candidates' mean";
+  const std::string held = !planned && has_categories(problem) ? " or first level." : ".";
   Plots plots;
   for (Index input = 0; input < std::min(designs.cols(), kMostSections); ++input) {
-    Plot plot = section_plot(problem, model, input, through);
-    const std::string place = planned ? "first pick" : "candidates' mean";
-    plot.vertical_line(through[input], {.label = place, .dashed = true});
+    const bool numeric = at(problem.candidates.levels, input).empty();
+    Plot plot = (numeric ? section_plot : level_plot)(problem, model, input, through);
+    if (numeric) {
+      plot.vertical_line(through[input], {.label = place, .dashed = true});
+    }
     plots.push_back({plot, mfed::detail::concat("Input ", input + 1, " of ", designs.cols(),
-                                                ", with the others held at the ", place, ".")});
+                                                ", with the others held at the ", place, held)});
   }
   return plots;
 }
@@ -131,7 +172,7 @@ Eigen::MatrixXd on_offer(const Problem& problem, Eigen::MatrixXd values) {
 support::CaptionedPlot score_curves(const Problem& problem, const Eigen::MatrixXd& values,
                                     const support::Axis& axis) {
   const Eigen::MatrixXd& designs = problem.candidates.designs;
-  const bool along = designs.cols() == 1;
+  const bool along = designs.cols() == 1 && !has_categories(problem);
   Plot plot({.x = {.label = along ? problem.study.inputs[0] : "candidates, from best to worst",
                    .integer = !along},
              .y = axis,
@@ -166,23 +207,23 @@ Plots fit_plots(const Problem& problem, const StudyModel& model, const mfed::Pla
   if (designs.rows() == 0) {
     return {};
   }
-  if (designs.cols() > 2) {
+  if (designs.cols() > 2 || has_categories(problem)) {
     return fit_sections(problem, model, plan);
   }
   const mfed::Prediction fit = model.predict(designs);
   if (designs.cols() == 1) {
     Plot plot = section_plot(problem, model, 0, designs.row(0));
-    mark_experiments(plot, problem, plan, fit.mean, [](const Eigen::VectorXd& x, double value) {
+    mark_experiments(plot, problem, plan, model, [](const Eigen::VectorXd& x, double value) {
       return support::Xy{x[0], value};
     });
     return {{plot, "The latent function, before any pending or planned experiment."}};
   }
-  const support::ColorStyle bar{.label = problem.study.output};
+  const support::ColorStyle bar{.label = latent_name(problem.study)};
   Plots plots{{candidate_map(problem, "Mean", fit.mean, bar), "The estimate at each candidate."},
               {candidate_map(problem, "Standard deviation", fit.variance.cwiseSqrt(), bar),
                "Its uncertainty, before any pending or planned experiment."}};
   for (support::CaptionedPlot& map : plots) {
-    mark_experiments(map.plot, problem, plan, fit.mean,
+    mark_experiments(map.plot, problem, plan, model,
                      [](const Eigen::VectorXd& x, double) { return support::Xy{x[0], x[1]}; });
   }
   return plots;
@@ -190,11 +231,11 @@ Plots fit_plots(const Problem& problem, const StudyModel& model, const mfed::Pla
 
 Plots score_plots(const Problem& problem, const mfed::Scores& scores) {
   const Eigen::MatrixXd rate = on_offer(problem, scores.rate);
-  const std::string unit = "nats per unit cost";
-  Plots plots{
-      score_curves(problem, on_offer(problem, scores.gain), {.label = "gain", .unit = "nats"}),
-      score_curves(problem, rate, {.label = "rate", .unit = unit})};
-  if (problem.candidates.designs.cols() == 2 && rate.size() > 0) {
+  const std::string unit = problem.gain_unit() + " per unit cost";
+  Plots plots{score_curves(problem, on_offer(problem, scores.gain),
+                           {.label = "gain", .unit = problem.gain_unit()}),
+              score_curves(problem, rate, {.label = "rate", .unit = unit})};
+  if (problem.candidates.designs.cols() == 2 && rate.size() > 0 && !has_categories(problem)) {
     const support::ColorStyle bar{
         .label = unit,
         .range = support::finite_range({rate.data(), static_cast<std::size_t>(rate.size())}),
@@ -207,6 +248,31 @@ Plots score_plots(const Problem& problem, const mfed::Scores& scores) {
   return plots;
 }
 
+Plots check_plots(const Problem& problem, const Checks& checks) {
+  const Measurements seen = measurements(problem);
+  Plots plots;
+  for (const Checks::Instrument& each : checks.instruments) {
+    Values measured;
+    Values predicted;
+    support::PointStyle look = look_of(problem, each.instrument, "");
+    look.opacity = each.readings > 100 ? 0.5 : 1;
+    for (Index i = 0; i < seen.outcomes.size(); ++i) {
+      if (at(seen.fidelities, i).instrument == each.instrument) {
+        measured.push_back(seen.outcomes[i]);
+        predicted.push_back(checks.left_out.mean[i]);
+        look.errors.push_back(1.96 * std::sqrt(checks.left_out.variance[i]));
+      }
+    }
+    Plot plot({.x = {.label = "measured " + problem.study.output},
+               .y = {.label = "predicted from the others"},
+               .width = kPlotWidth});
+    plot.infinite_line({1, -1}, 0, {.color = support::colors::kGrey, .dashed = true});
+    plots.push_back({plot.points(measured, predicted, look),
+                     "About 95% of the bars should cross the diagonal."});
+  }
+  return plots;
+}
+
 Plots spend_plots(const Problem& problem, const mfed::Plan& plan) {
   Values cost{0};
   Values gain{0};
@@ -215,7 +281,7 @@ Plots spend_plots(const Problem& problem, const mfed::Plan& plan) {
     gain.push_back(gain.back() + pick.gain);
   }
   Plot progress({.x = {.label = "cost so far"},
-                 .y = {.label = "gain so far", .unit = "nats"},
+                 .y = {.label = "gain so far", .unit = problem.gain_unit()},
                  .width = kPlotWidth,
                  .height = 280});
   progress.line(cost, gain, {.color = support::colors::kGrey});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mfed/output/findings.hpp"
 #include "mfed/output/listing.hpp"
 #include "mfed/output/totals.hpp"
 #include "mfed/reports/study_plots.hpp"
@@ -14,18 +15,30 @@ namespace {
 
 using support::Report;
 
-Report start_page(const std::string& title, const Problem& problem,
-                  std::vector<support::KeyFigure> figures, const Notes& notes) {
+Report start_page(const std::string& title, const OpenStudy& open,
+                  std::vector<support::KeyFigure> figures) {
+  const Problem& problem = open.problem();
   const auto rows = [&](Status status) {
     return std::to_string(
         std::ranges::count(problem.observations.rows, status, &Observation::status));
   };
-  figures.push_back({"Candidates", std::to_string(problem.candidates.designs.rows())});
+  if (const auto& answer = open.answer()) {
+    figures.insert(figures.begin(),
+                   {answer->design ? "Best expected value" : "Integral", with_error(*answer)});
+  }
+  figures.push_back({problem.candidates.sampled ? "Sampled designs" : "Candidates",
+                     std::to_string(problem.candidates.designs.rows())});
   figures.push_back({"Results so far", rows(Status::measured)});
   figures.push_back({"Pending", rows(Status::pending)});
   Report page(title + ": " + problem.study.output);
   page.key_figures(figures);
-  for (const std::string& note : notes) {
+  if (open.answer()) {
+    page.paragraph(describe_answer(problem, *open.answer()));
+  }
+  for (const std::string& warning : open.checks() ? open.checks()->warnings : Notes{}) {
+    page.warning(warning);
+  }
+  for (const std::string& note : open.notes()) {
     page.note(note);
   }
   return page;
@@ -40,8 +53,10 @@ void add_listing(Report& page, const Listing& listing) {
   }
 }
 
-void add_spend(Report& page, const Problem& problem, const mfed::Plan& plan) {
-  support::ResultTable table{"fidelity", "zeta", "results so far", "planned", "cost", "gain"};
+void add_spend(Report& page, const OpenStudy& open, const mfed::Plan& plan) {
+  const Problem& problem = open.problem();
+  support::ResultTable table{"fidelity", "zeta", "results so far", "their cost", "planned",
+                             "cost",     "gain"};
   for (Index k = 0; k < std::ssize(problem.instruments); ++k) {
     mfed::Plan share;
     for (const mfed::Pick& pick : plan.picks) {
@@ -51,74 +66,128 @@ void add_spend(Report& page, const Problem& problem, const mfed::Plan& plan) {
         share.gain += pick.gain;
       }
     }
-    const std::int64_t results =
-        std::ranges::count_if(problem.observations.rows, [k](const Observation& row) {
-          return row.instrument == k && row.status == Status::measured;
-        });
-    table.add_row({at(problem.instruments, k).name, at(problem.instruments, k).zeta, results,
-                   std::int64_t{std::ssize(share.picks)}, share.cost, share.gain});
+    const Eigen::VectorXd costs =
+        at(problem.instruments, k).cost.of(problem.candidates.designs, {});
+    std::int64_t results = 0;
+    double spent = 0;
+    for (const Observation& row : problem.observations.rows) {
+      if (row.instrument == k && row.status == Status::measured) {
+        ++results;
+        spent += row.candidate ? costs[*row.candidate] : costs.mean();
+      }
+    }
+    table.add_row({at(problem.instruments, k).name, at(open.model().instruments(), k).zeta, results,
+                   spent, std::int64_t{std::ssize(share.picks)}, share.cost, share.gain});
   }
   page.heading("Spend by instrument").table(table).plots(spend_plots(problem, plan));
 }
 
-void add_fit(Report& page, const Problem& problem, const StudyModel& model,
-             const mfed::Plan& plan) {
-  page.heading("What is known so far").plots(fit_plots(problem, model, plan));
+void add_fit(Report& page, const OpenStudy& open, const mfed::Plan& plan) {
+  page.heading("What is known so far").plots(fit_plots(open.problem(), open.model(), plan));
+}
+
+std::string meaning_of_gain(Goal goal) {
+  switch (goal) {
+    case Goal::variance:
+      return "the drop in variance, summed over the points of interest,";
+    case Goal::integral:
+      return "the drop in the variance of the integral";
+    case Goal::maximum:
+    case Goal::minimum:
+      return "the information about the best value";
+    case Goal::gain:
+      break;
+  }
+  return "the information";
 }
 
 void add_scores(Report& page, const Problem& problem, const mfed::Scores& scores) {
   page.heading("Gain and rate of the next experiment")
-      .paragraph(
-          "The gain is the information that one experiment is expected to give. The rate is its "
-          "gain per unit of cost, and the highest rate is the next choice. Experiments that are no "
-          "longer on offer are left out.")
+      .paragraph("The gain is " + meaning_of_gain(problem.study.criterion.goal) +
+                 " that one experiment is expected to give. The rate is its gain per unit of cost, "
+                 "and the highest rate is the next choice. Experiments that are no longer on offer "
+                 "are left out.")
       .plots(score_plots(problem, scores));
 }
 
-void add_model(Report& page, const StudyModel& model) {
-  support::ResultTable table{"parameter", "value"};
-  for (const Parameter& parameter : model.summary().parameters) {
-    table.add_row({parameter.name, parameter.value});
+void add_trust(Report& page, const OpenStudy& open) {
+  support::ResultTable table{"fidelity", "chance that it is informative", "correlation", "pairs"};
+  for (const mfed::Trust& trust : open.model().summary().trust) {
+    table.add_row({at(open.problem().instruments, trust.instrument).name, trust.probability,
+                   trust.correlation, std::int64_t{trust.pairs}});
   }
-  page.heading("The model").table(table);
+  if (table.rows() > 0) {
+    page.heading("Trust in the biased instruments")
+        .paragraph(
+            "A pair is a design read on both the instrument and an unbiased one. The correlation "
+            "is with the true value, and is shrunk by any doubt. While there is doubt, a plan "
+            "starts with more pairs.")
+        .table(table);
+  }
+}
+
+void add_checks(Report& page, const OpenStudy& open) {
+  if (!open.checks()) {
+    return;
+  }
+  support::ResultTable table{"fidelity", "results", "error over expected error",
+                             "share in 95% interval"};
+  for (const Checks::Instrument& each : open.checks()->instruments) {
+    table.add_row({at(open.problem().instruments, each.instrument).name,
+                   std::int64_t{each.readings}, each.rms_score, each.coverage});
+  }
+  page.heading("Leave-one-out checks")
+      .paragraph(
+          "Each result is predicted from all the others. An error well above 1 times the expected "
+          "one means that the model is overconfident.")
+      .table(table)
+      .plots(check_plots(open.problem(), *open.checks()));
+}
+
+void add_model(Report& page, const OpenStudy& open) {
+  const ModelSummary& summary = open.model().summary();
+  support::ResultTable table{"parameter", "value", "source"};
+  for (const Parameter& parameter : summary.parameters) {
+    table.add_row({parameter.name, parameter.value, origin_name(parameter.origin)});
+  }
+  page.heading("The model").paragraph(summary.description).table(table, table.rows());
+  add_trust(page, open);
+  add_checks(page, open);
 }
 
 }  // namespace
 
-Report plan_report(const Problem& problem, const StudyModel& model, const mfed::Plan& plan,
-                   const Notes& notes) {
-  Report page = start_page("What to measure next", problem,
+Report plan_report(const OpenStudy& open, const mfed::Plan& plan) {
+  const Problem& problem = open.problem();
+  Report page = start_page("What to measure next", open,
                            {{"Experiments", std::to_string(plan.picks.size())},
-                            {"Gain", support::format_number(plan.gain) + " nats"},
-                            {"Cost", support::format_number(plan.cost, 6)}},
-                           notes);
-  page.heading("The plan").paragraph(describe_totals(plan, " "));
+                            {"Gain", support::format_number(plan.gain) + " " + problem.gain_unit()},
+                            {"Cost", support::format_number(plan.cost, 6)}});
+  page.heading("The plan").paragraph(describe_totals(plan, " ", problem.gain_unit()));
   if (!plan.picks.empty()) {
     add_listing(page, list_picks(problem, plan));
-    add_spend(page, problem, plan);
+    add_spend(page, open, plan);
   }
-  add_fit(page, problem, model, plan);
-  add_scores(page, problem, model.score(problem.options()));
-  add_model(page, model);
+  add_scores(page, problem, open.model().score(problem.options()));
+  add_model(page, open);
+  add_fit(page, open, plan);
   return page;
 }
 
-Report score_report(const Problem& problem, const StudyModel& model, const mfed::Scores& scores,
-                    const Notes& notes) {
-  Report page = start_page("Scores", problem, {}, notes);
-  add_scores(page, problem, scores);
-  add_fit(page, problem, model, {});
-  add_model(page, model);
-  add_listing(page.heading("Every experiment"), list_scores(problem, scores));
+Report score_report(const OpenStudy& open, const mfed::Scores& scores) {
+  Report page = start_page("Scores", open, {});
+  add_scores(page, open.problem(), scores);
+  add_model(page, open);
+  add_fit(page, open, {});
+  add_listing(page.heading("Every experiment"), list_scores(open.problem(), scores));
   return page;
 }
 
-Report prediction_report(const Problem& problem, const StudyModel& model,
-                         const mfed::Prediction& prediction, const Notes& notes) {
-  Report page = start_page("Predictions", problem, {}, notes);
-  add_fit(page, problem, model, {});
-  add_model(page, model);
-  add_listing(page.heading("Every candidate"), list_predictions(problem, prediction));
+Report prediction_report(const OpenStudy& open, const mfed::Prediction& prediction) {
+  Report page = start_page("Predictions", open, {});
+  add_fit(page, open, {});
+  add_model(page, open);
+  add_listing(page.heading("Every candidate"), list_predictions(open.problem(), prediction));
   return page;
 }
 

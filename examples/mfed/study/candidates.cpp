@@ -1,9 +1,11 @@
 /// @file
-/// Reads the candidates, with their ids and costs.
+/// Reads the candidates, with their ids and costs, and the points of interest.
 #include <algorithm>
 #include <string_view>
 #include <unordered_map>
 
+#include "mfed/study/inputs.hpp"
+#include "mfed/study/space.hpp"
 #include "mfed/study/tables.hpp"
 #include "support/read/names.hpp"
 #include "support/read/table.hpp"
@@ -68,10 +70,7 @@ void read_ids(const Study& study, const support::Table& table, Candidates& candi
   candidates.ids = std::move(ids);
 }
 
-}  // namespace
-
-Candidates read_candidates(const Study& study, Notes& notes) {
-  const support::Table table = support::read_table(study.candidates, {.columns = study.inputs});
+std::vector<std::size_t> input_columns(const Study& study, const support::Table& table) {
   std::vector<std::size_t> columns;
   for (const std::string& input : study.inputs) {
     const std::size_t column = table.column(input);
@@ -81,13 +80,54 @@ Candidates read_candidates(const Study& study, Notes& notes) {
     }
     columns.push_back(column);
   }
-  Candidates candidates{.designs = Eigen::MatrixXd(table.rows(), columns.size())};
-  for (Index row = 0; row < candidates.designs.rows(); ++row) {
-    for (Index input = 0; input < candidates.designs.cols(); ++input) {
-      candidates.designs(row, input) =
-          table.number(static_cast<std::size_t>(row), at(columns, input));
+  return columns;
+}
+
+Eigen::MatrixXd read_designs(const support::Table& table, const std::vector<std::size_t>& columns,
+                             const std::vector<Levels>& levels) {
+  InputReader inputs(table, levels);
+  Eigen::MatrixXd designs(table.rows(), columns.size());
+  for (Index row = 0; row < designs.rows(); ++row) {
+    for (Index input = 0; input < designs.cols(); ++input) {
+      designs(row, input) = inputs.read(static_cast<std::size_t>(row), at(columns, input), input);
     }
   }
+  return designs;
+}
+
+}  // namespace
+
+PointsOfInterest read_points(const Study& study, const Candidates& candidates) {
+  if (!study.criterion.points) {
+    return {};
+  }
+  const support::Table table =
+      support::read_table(*study.criterion.points, {.columns = study.inputs});
+  if (table.rows() == 0) {
+    mfed::detail::reject(table.source(), " has no points of interest");
+  }
+  PointsOfInterest points{read_designs(table, input_columns(study, table), candidates.levels)};
+  if (study.criterion.weights) {
+    const std::size_t column = table.column(*study.criterion.weights);
+    points.weights.resize(points.designs.rows());
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      const double weight = points.weights[static_cast<Index>(row)] = table.number(row, column);
+      if (weight < 0 && study.criterion.goal == Goal::variance) {
+        mfed::detail::check_not_negative(weight, table.location(row, column), ": the weight");
+      }
+    }
+  }
+  return points;
+}
+
+Candidates read_candidates(const Study& study, Notes& notes) {
+  if (study.space) {
+    return candidates_of_space(study, notes);
+  }
+  const support::Table table = support::read_table(study.candidates, {.columns = study.inputs});
+  const std::vector<std::size_t> columns = input_columns(study, table);
+  Candidates candidates{.levels = find_levels(study, table, columns, notes)};
+  candidates.designs = read_designs(table, columns, candidates.levels);
   for (const FidelitySpec& fidelity : study.fidelities) {
     candidates.costs.push_back(read_cost(table, fidelity));
   }

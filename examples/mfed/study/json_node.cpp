@@ -86,6 +86,10 @@ bool JsonNode::is_list() const {
   return value_->is_array();
 }
 
+bool JsonNode::is_object() const {
+  return value_->is_object();
+}
+
 void JsonNode::allow_keys(const std::vector<std::string>& keys) const {
   for (const auto& item : object().items()) {
     if (std::ranges::find(keys, item.key()) == keys.end()) {

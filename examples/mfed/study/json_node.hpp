@@ -19,6 +19,7 @@ class JsonNode {
 
   [[nodiscard]] bool is_text() const;
   [[nodiscard]] bool is_list() const;
+  [[nodiscard]] bool is_object() const;
 
   /// Refuses any other key of an object, and suggests the nearest of these.
   void allow_keys(const std::vector<std::string>& keys) const;

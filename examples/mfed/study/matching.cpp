@@ -14,12 +14,6 @@
 namespace cli {
 namespace {
 
-std::string loose_id(const std::string& id) {
-  // A longer number may not fit in a double, and would then equal its neighbours.
-  const auto number = id.size() <= 15 ? support::read_c_number(id) : std::nullopt;
-  return number ? mfed::detail::concat(*number) : support::fold_name(id);
-}
-
 /// How far rounding may have moved a value that was kept to four significant digits or more, or
 /// to six decimals.
 double rounding_of(double value) {
@@ -38,6 +32,12 @@ double rounding_of(double value) {
 }
 
 }  // namespace
+
+std::string loose_id(const std::string& id) {
+  // A longer number may not fit in a double, and would then equal its neighbours.
+  const auto number = id.size() <= 15 ? support::read_c_number(id) : std::nullopt;
+  return number ? mfed::detail::concat(*number) : support::fold_name(id);
+}
 
 std::optional<Index> IdIndex::find(const std::string& id) {
   if (by_loose_form_.empty()) {

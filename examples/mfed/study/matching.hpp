@@ -12,6 +12,9 @@
 
 namespace cli {
 
+/// The form that a name keeps whatever its letter case and spacing, or however a number is written.
+std::string loose_id(const std::string& id);
+
 /// Looks up ids: as written, or else as a spreadsheet may have changed them (`007` to `7`).
 class IdIndex {
  public:

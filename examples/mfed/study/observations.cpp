@@ -1,8 +1,11 @@
 /// @file
 /// Reads the observations.
 #include <algorithm>
+#include <cmath>
 
+#include "mfed/study/inputs.hpp"
 #include "mfed/study/matching.hpp"
+#include "mfed/study/space.hpp"
 #include "mfed/study/tables.hpp"
 #include "support/read/names.hpp"
 #include "support/read/table.hpp"
@@ -65,9 +68,12 @@ void note_lines(Notes& notes, const support::Table& table, const std::vector<std
 class ObservationReader {
  public:
   ObservationReader(const Study& study, const Candidates& candidates)
-      : candidates_(&candidates),
+      : study_(&study),
+        candidates_(&candidates),
+        counts_(std::get_if<CountSpec>(&study.model)),
         table_(support::read_table(*study.observations, {.columns = {study.output}})),
         columns_(find_columns(study, candidates, table_)),
+        inputs_(table_, candidates.levels),
         ids_(candidates.ids),
         designs_(candidates.designs) {
     for (const FidelitySpec& fidelity : study.fidelities) {
@@ -81,6 +87,12 @@ class ObservationReader {
       observations.rows.push_back(read_row(row));
     }
     match_by_inputs(observations.rows, designs_);
+    // Models tell whether two readings share a design by comparing their inputs exactly.
+    for (Observation& row : observations.rows) {
+      if (row.candidate && designs_.agrees(row.design, *row.candidate)) {
+        row.design = candidates_->designs.row(*row.candidate);
+      }
+    }
     add_notes(observations.rows, notes);
     return observations;
   }
@@ -92,6 +104,7 @@ class ObservationReader {
       observation.status = Status::failed;
     } else if (const auto outcome = table_.optional_number(row, columns_.output)) {
       observation.outcome = *outcome;
+      check_outcome(row, *outcome);
     } else {
       observation.status = Status::pending;
     }
@@ -105,6 +118,15 @@ class ObservationReader {
       unknown_ids_.push_back(observation.line);
     }
     return observation;
+  }
+
+  void check_outcome(std::size_t row, double outcome) const {
+    if (counts_ &&
+        (outcome < 0 || outcome != std::floor(outcome) || (counts_->logistic && outcome > 1))) {
+      mfed::detail::reject(table_.location(row, columns_.output), ": the result is ", outcome,
+                           counts_->logistic ? "; a logistic model needs 0 or 1"
+                                             : "; a poisson model needs a whole number from 0 up");
+    }
   }
 
   [[nodiscard]] Index read_instrument(std::size_t row, Status status) const {
@@ -125,21 +147,21 @@ class ObservationReader {
   }
 
   /// An input that the row leaves out comes from the candidate that its id names.
-  [[nodiscard]] Eigen::VectorXd read_design(std::size_t row, std::optional<Index> candidate) const {
+  Eigen::VectorXd read_design(std::size_t row, std::optional<Index> candidate) {
     Eigen::VectorXd design(columns_.inputs.size());
     for (Index input = 0; input < design.size(); ++input) {
       const auto column = at(columns_.inputs, input);
-      if (candidate && (!column || table_.is_missing(row, *column))) {
+      if (candidate && (!column || inputs_.is_missing(row, *column, input))) {
         design[input] = candidates_->designs(*candidate, input);
       } else if (column) {
-        design[input] = table_.number(row, *column);
+        design[input] = inputs_.read(row, *column, input);
       } else {
         mfed::detail::reject(table_.location(row, *columns_.id), ": no candidate has the id ",
                              support::in_quotes(table_.text(row, *columns_.id)),
                              ", and the table lacks a column for an input");
       }
     }
-    return design;
+    return candidates_->sampled ? snapped_to_levels(*study_->space, design) : design;
   }
 
   void add_notes(const std::vector<Observation>& rows, Notes& notes) const {
@@ -150,7 +172,7 @@ class ObservationReader {
       if (row.status == Status::pending) {
         pending.push_back(row.line);
       } else if (row.status == Status::failed) {
-        (row.candidate ? failed : failed_elsewhere).push_back(row.line);
+        (row.candidate || candidates_->sampled ? failed : failed_elsewhere).push_back(row.line);
       }
     }
     note_lines(notes, table_, pending, "no result yet, so taken as pending.");
@@ -162,9 +184,12 @@ class ObservationReader {
                "inputs in its own row.");
   }
 
+  const Study* study_;
   const Candidates* candidates_;
+  const CountSpec* counts_;  // If the results are counts.
   support::Table table_;
   ObservationColumns columns_;
+  InputReader inputs_;
   IdIndex ids_;
   DesignIndex designs_;
   std::vector<std::string> instruments_;

@@ -3,13 +3,20 @@
 #include "mfed/study/problem.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cli {
 
 std::vector<std::filesystem::path> Problem::files() const {
-  std::vector<std::filesystem::path> paths{study.file, study.candidates};
+  std::vector<std::filesystem::path> paths{study.file};
+  if (!study.space) {
+    paths.push_back(study.candidates);
+  }
   if (study.observations) {
     paths.push_back(*study.observations);
+  }
+  if (study.criterion.points) {
+    paths.push_back(*study.criterion.points);
   }
   return paths;
 }
@@ -27,15 +34,35 @@ mfed::Options Problem::options() const {
   return result;
 }
 
-Problem read_problem(const std::filesystem::path& study) {
-  Problem problem{.study = read_study(study)};
+double Problem::mean_cost(Index instrument) const {
+  const Eigen::VectorXd costs = at(instruments, instrument).cost.of(candidates.designs, {});
+  return costs.size() > 0 ? costs.mean() : 0;
+}
+
+std::optional<Index> Problem::reference() const {
+  std::optional<Index> dearest;
+  for (Index k = 0; k < std::ssize(instruments); ++k) {
+    if (!at(study.fidelities, k).biased && (!dearest || mean_cost(k) >= mean_cost(*dearest))) {
+      dearest = k;
+    }
+  }
+  return dearest;
+}
+
+std::string Problem::gain_unit() const {
+  const Goal goal = study.criterion.goal;
+  return goal == Goal::variance || goal == Goal::integral ? study.output + "²" : "nats";
+}
+
+Problem read_problem(Study study) {
+  Problem problem{.study = std::move(study)};
   problem.candidates = read_candidates(problem.study, problem.notes);
   problem.observations = read_observations(problem.study, problem.candidates, problem.notes);
+  problem.points = read_points(problem.study, problem.candidates);
   for (std::size_t k = 0; k < problem.study.fidelities.size(); ++k) {
     const FidelitySpec& fidelity = problem.study.fidelities[k];
-    const std::string key = mfed::detail::concat("fidelities[", k, "].zeta");
     problem.instruments.push_back({.name = fidelity.name,
-                                   .zeta = given(fidelity.zeta, problem.study, key),
+                                   .zeta = fidelity.zeta.value_or(1),
                                    .cost = problem.candidates.costs[k]});
   }
   return problem;

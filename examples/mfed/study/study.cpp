@@ -7,16 +7,13 @@
 
 #include "mfed/core/error.hpp"
 #include "mfed/study/json_node.hpp"
+#include "mfed/study/model_keys.hpp"
+#include "mfed/study/space.hpp"
 #include "support/read/names.hpp"
 #include "support/read/text.hpp"
 
 namespace cli {
 namespace {
-
-std::optional<double> positive_at(const JsonNode& parent, const std::string& key) {
-  const auto node = parent.find(key);
-  return node ? std::optional(node->positive()) : std::nullopt;
-}
 
 /// A name that is not among `taken`, to which it is added.
 std::string new_name(const JsonNode& node, std::set<std::string>& taken) {
@@ -37,8 +34,9 @@ std::filesystem::path path_beside(const std::filesystem::path& study, const Json
   return study.parent_path() / name;
 }
 
-FidelitySpec parse_fidelity(const JsonNode& node, std::set<std::string>& names) {
-  node.allow_keys({"name", "zeta", "cost", "biased"});
+FidelitySpec parse_fidelity(const JsonNode& node, const Study& study,
+                            std::set<std::string>& names) {
+  node.allow_keys({"name", "zeta", "cost", "biased", "column"});
   FidelitySpec fidelity{.name = new_name(node.at("name"), names)};
   if (const auto zeta = node.find("zeta")) {
     fidelity.zeta = zeta->number();
@@ -47,63 +45,80 @@ FidelitySpec parse_fidelity(const JsonNode& node, std::set<std::string>& names) 
     }
   }
   if (const JsonNode cost = node.at("cost"); cost.is_text()) {
+    if (study.space) {
+      cost.reject("a space has no columns, so it must be a number");
+    }
     fidelity.cost = cost.text();
   } else {
     fidelity.cost = cost.positive();
   }
-  if (const auto biased = node.find("biased"); biased && biased->boolean()) {
-    biased->reject("this version has no model of bias");
+  if (const auto column = node.find("column")) {
+    fidelity.column = column->text();
+  }
+  const auto biased = node.find("biased");
+  fidelity.biased = biased && (biased->is_object() || biased->boolean());
+  if (std::holds_alternative<CountSpec>(study.model)) {
+    if (fidelity.biased) {
+      biased->reject("only the model types gp and linear have a model of bias");
+    }
+    if (!fidelity.zeta) {
+      node.reject("give it a \"zeta\", which is fitted only for the model types gp and linear");
+    }
+  } else if (biased && biased->is_object()) {
+    fidelity.bias = parse_bias(*biased, study);
   }
   return fidelity;
 }
 
-std::vector<double> parse_lengthscale(const JsonNode& node, std::size_t inputs) {
-  std::vector<double> scales;
-  for (const JsonNode& scale : node.is_list() ? node.items(kMaxInputs) : std::vector{node}) {
-    scales.push_back(scale.positive());
+void parse_fidelities(const JsonNode& list, Study& study) {
+  std::set<std::string> names;
+  for (const JsonNode& fidelity : list.items(kMaxFidelities)) {
+    study.fidelities.push_back(parse_fidelity(fidelity, study, names));
   }
-  if (scales.size() != 1 && scales.size() != inputs) {
-    node.reject(mfed::detail::concat("give one number, or one for each input (", inputs, ")"));
+  if (std::ranges::all_of(study.fidelities,
+                          [](const FidelitySpec& each) { return each.biased && !each.bias; })) {
+    list.reject("one of them must be unbiased, to say what the true value is");
   }
-  return scales;
 }
 
-GpSpec parse_gp(const JsonNode& node, std::size_t inputs) {
-  node.allow_keys({"type", "kernel", "lengthscale", "variance", "noise_variance", "mean"});
-  GpSpec spec{.variance = positive_at(node, "variance"),
-              .noise_variance = positive_at(node, "noise_variance")};
-  if (const auto kernel = node.find("kernel")) {
-    spec.kernel = kernel->choice(kernel_names());
+CriterionSpec parse_criterion(const JsonNode& node, const Study& study) {
+  if (node.is_object()) {
+    node.allow_keys({"type", "points", "weights"});
   }
-  if (const auto lengthscale = node.find("lengthscale")) {
-    spec.lengthscale = parse_lengthscale(*lengthscale, inputs);
+  const JsonNode type = node.is_object() ? node.at("type") : node;
+  const std::vector<std::string> names = goal_names();
+  CriterionSpec spec{
+      .goal = static_cast<Goal>(std::ranges::find(names, type.choice(names)) - names.begin())};
+  if (spec.goal != Goal::gain && std::holds_alternative<CountSpec>(study.model)) {
+    type.reject("the model types logistic and poisson have only the criterion \"gain\"");
   }
-  if (const auto mean = node.find("mean")) {
-    spec.mean = mean->number();
+  if (!node.is_object()) {
+    return spec;
+  }
+  if (const auto points = node.find("points")) {
+    if (spec.goal != Goal::variance && spec.goal != Goal::integral) {
+      points->reject("only the criteria variance and integral have points of interest");
+    }
+    spec.points = path_beside(study.file, *points);
+  }
+  if (const auto weights = node.find("weights")) {
+    if (!spec.points) {
+      weights->reject("it names a column of the table \"points\", so give that too");
+    }
+    spec.weights = weights->text();
   }
   return spec;
-}
-
-LinearSpec parse_linear(const JsonNode& node) {
-  node.allow_keys({"type", "prior_variance", "noise_variance", "intercept"});
-  const auto intercept = node.find("intercept");
-  return {.prior_variance = positive_at(node, "prior_variance"),
-          .noise_variance = positive_at(node, "noise_variance"),
-          .intercept = !intercept || intercept->boolean()};
-}
-
-ModelSpec parse_model(const JsonNode& node, std::size_t inputs) {
-  const auto type = node.find("type");
-  if (type && type->choice({"gp", "linear"}) == "linear") {
-    return parse_linear(node);
-  }
-  return parse_gp(node, inputs);
 }
 
 void parse_columns(const JsonNode& root, Study& study) {
   std::set<std::string> names{kFidelityColumn};
   for (const JsonNode& input : root.at("inputs").items(kMaxInputs)) {
     study.inputs.push_back(new_name(input, names));
+  }
+  if (const auto categorical = root.find("categorical")) {
+    for (const JsonNode& input : categorical->items(kMaxInputs)) {
+      study.categorical.push_back(input.choice(study.inputs));
+    }
   }
   study.output = new_name(root.at("output"), names);
   if (const auto id = root.find("id")) {
@@ -118,36 +133,36 @@ Study read_study(const std::filesystem::path& file) {
   if (const auto version = root.find("version"); version && version->number() != 1) {
     version->reject("this program reads version 1");
   }
-  root.allow_keys({"version", "inputs", "output", "id", "candidates", "observations", "fidelities",
-                   "model", "repeats", "criterion", "seed"});
+  root.allow_keys({"version", "inputs", "categorical", "output", "id", "candidates", "observations",
+                   "fidelities", "model", "repeats", "criterion", "seed"});
   Study study{.file = file};
   parse_columns(root, study);
-  study.candidates = path_beside(file, root.at("candidates"));
+  if (const JsonNode candidates = root.at("candidates"); candidates.is_object()) {
+    study.space = parse_space(candidates, study);
+  } else {
+    study.candidates = path_beside(file, candidates);
+  }
   if (const auto observations = root.find("observations")) {
     study.observations = path_beside(file, *observations);
-  }
-  std::set<std::string> names;
-  for (const JsonNode& fidelity : root.at("fidelities").items(kMaxFidelities)) {
-    study.fidelities.push_back(parse_fidelity(fidelity, names));
   }
   if (const auto model = root.find("model")) {
     study.model = parse_model(*model, study.inputs.size());
   }
+  parse_fidelities(root.at("fidelities"), study);
   if (const auto repeats = root.find("repeats")) {
     study.repeats = repeats->boolean();
+    if (!study.repeats && study.space &&
+        std::ranges::any_of(study.space->factors, &FactorSpec::range)) {
+      repeats->reject("a range has no end of designs, so give it \"levels\" or leave this out");
+    }
   }
   if (const auto criterion = root.find("criterion")) {
-    static_cast<void>(criterion->choice({"gain"}));
+    study.criterion = parse_criterion(*criterion, study);
   }
   if (const auto seed = root.find("seed")) {
     study.seed = seed->whole();
   }
   return study;
-}
-
-void reject_left_out(const Study& study, const std::string& key) {
-  mfed::detail::reject(study.file.string(), ": give a value for \"", key,
-                       "\"; this version does not fit parameters that are left out");
 }
 
 }  // namespace cli

@@ -16,11 +16,17 @@ using mfed::Index;
 using mfed::detail::at;
 using Notes = std::vector<std::string>;
 
+/// The levels of a categorical input, and none for a numeric one.
+using Levels = std::vector<std::string>;
+
+/// In every design of the program, a category is the position of its level.
 struct Candidates {
   Eigen::MatrixXd designs{};
+  std::vector<Levels> levels{};  ///< One for each input.
   std::optional<std::string> id_column{};
   std::vector<std::string> ids{};   ///< One for each design, if there is such a column.
   std::vector<mfed::Cost> costs{};  ///< One for each instrument.
+  bool sampled = false;  ///< Whether the designs are a sample of a space too large to list.
 };
 
 enum class Status : std::uint8_t { measured, pending, failed };
@@ -49,7 +55,15 @@ struct Observations {
   std::vector<Observation> rows{};
 };
 
+/// Both are empty if the candidates are the points.
+struct PointsOfInterest {
+  Eigen::MatrixXd designs{};
+  Eigen::VectorXd weights{};
+};
+
 Candidates read_candidates(const Study& study, Notes& notes);
+
+PointsOfInterest read_points(const Study& study, const Candidates& candidates);
 
 /// Reads the observations, and finds the candidate of each.
 Observations read_observations(const Study& study, const Candidates& candidates, Notes& notes);

@@ -48,6 +48,23 @@ inline void check_near(const json& value, double expected, double margin = 1e-6)
   CHECK_THAT(value.get<double>(), WithinAbs(expected, margin));
 }
 
+/// A list of numbers as a line of CSV.
+inline std::string csv_row(const json& numbers) {
+  const std::string list = numbers.dump();
+  return list.substr(1, list.size() - 2);
+}
+
+/// The entry of a result's `model.parameters` with this name.
+inline json parameter(const json& result, const std::string& name) {
+  for (const json& entry : result.at("model").at("parameters")) {
+    if (entry.at("name") == name) {
+      return entry;
+    }
+  }
+  FAIL("no parameter " << name);
+  return {};
+}
+
 /// A GP with prior variance 1 and noise 0.01, over three sites too far apart to inform each other.
 struct StudyFiles {
   json study = json::parse(R"({
@@ -55,7 +72,7 @@ struct StudyFiles {
     "candidates": "candidates.csv", "observations": "observations.csv",
     "fidelities": [{"name": "exact", "zeta": 1, "cost": 1}],
     "model": {"type": "gp", "kernel": "squared_exponential", "lengthscale": 1, "variance": 1,
-              "noise_variance": 0.01}})");
+              "noise_variance": 0.01, "mean": 0}})");
   std::string candidates = "x\n0.5\n100\n200\n";
   std::string observations = "x,fidelity,y\n";
   ScratchFiles files;

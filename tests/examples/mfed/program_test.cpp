@@ -50,7 +50,12 @@ TEST_CASE("a fault in the study is named by its key") {
       {"/fidelities/0/cost", nullptr, "\"fidelities[0].cost\" is missing"},
       {"/model/kernel", "matern25", "model.kernel is \"matern25\""},
       {"/model/lengthscale", json::parse("[1, 2]"), "model.lengthscale is a list of 2"},
-      {"/model/variance", nullptr, "\"model.variance\""},
+      {"/model/white_variance", -1, "model.white_variance is -1"},
+      {"/criterion", "maximun", "did you mean \"maximum\"?"},
+      {"/criterion", json::parse(R"({"type": "gain", "points": "p.csv"})"), "criterion.points"},
+      {"/categorical", Words{"z"}, "categorical[0] is \"z\""},
+      {"/fidelities/0/biased", true, "one of them must be unbiased"},
+      {"/fidelities/0/biased/offset", 1, "\"fidelities[0].biased.scale\" is missing"},
       {"/model/lenghtscale", 1, "did you mean \"lengthscale\"?"}};
   for (const auto& [pointer, value, message] : faults) {
     StudyFiles files;

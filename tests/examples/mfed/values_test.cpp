@@ -1,5 +1,6 @@
 /// @file
 /// The numbers that the commands print, against reference values and closed forms.
+#include <algorithm>
 #include <cmath>
 
 #include "examples/mfed/harness.hpp"
@@ -10,13 +11,9 @@ json reference(const std::string& name) {
   return json::parse(support::read_text(MFED_TEST_DIR "/reference/" + name));
 }
 
-std::string csv_row(const json& numbers) {
-  const std::string list = numbers.dump();
-  return list.substr(1, list.size() - 2);
-}
-
 /// Fills a study from a reference case, and checks every gain. Instruments are named by zeta.
-void check_gains(StudyFiles& files, const json& data, const std::string& header) {
+void check_gains(StudyFiles& files, const json& data, const std::string& header, double share = 0,
+                 double least = 1e-9) {
   files.study["fidelities"] = json::array();
   for (const json& zeta : data["zetas"]) {
     files.add_fidelity("z" + zeta.dump(), zeta, 2);
@@ -37,8 +34,9 @@ void check_gains(StudyFiles& files, const json& data, const std::string& header)
     const double gain = data["gain"][row / fidelities][row % fidelities];
     CHECK(scores[row]["index"] == row / fidelities);
     CHECK(scores[row]["fidelity"] == "z" + data["zetas"][row % fidelities].dump());
-    check_near(scores[row]["gain"], gain, 1e-9);
-    check_near(scores[row]["rate"], gain / 2, 1e-9);
+    const double margin = std::max(least, share * std::abs(gain));
+    check_near(scores[row]["gain"], gain, margin);
+    check_near(scores[row]["rate"], gain / 2, margin);
   }
 }
 
@@ -82,6 +80,49 @@ TEST_CASE("score matches the linear reference, once its prior is folded into the
                           {"prior_variance", 1},
                           {"noise_variance", data["noise_variance"]}};
   check_gains(files, data, "a,b,c");
+}
+
+TEST_CASE("logistic and poisson match the likelihood reference, with standard errors") {
+  const bool logistic = GENERATE(true, false);
+  const json data = reference("likelihoods.json")[logistic ? 2 : 3];
+  StudyFiles files;
+  files.study["inputs"] = Words{"a", "b"};
+  files.study["model"] = {
+      {"type", data["name"]}, {"intercept", false}, {"prior_variance", logistic ? 4 : 0.5}};
+  check_gains(files, data, "a,b", 0.03, 0.001);
+  files.candidates = "a,b\n1,0\n0,1\n";
+  const json predictions = files.result({"predict"})["predictions"];
+  check_near(predictions[0]["mean"], data["posterior_mean"][0], 0.03);
+  check_near(predictions[1]["mean"], data["posterior_mean"][1], 0.03);
+  CHECK(files.result({"suggest", "--count", "2"})["picks"][1]["standard_error"] > 0);
+}
+
+TEST_CASE("a bias that is given matches the discrepancy reference") {
+  const json data = reference("discrepancy.json");
+  StudyFiles files;
+  files.study["model"].update(data["f"]);
+  files.add_fidelity("cheap", data["cheap_zeta"], 1);
+  files.study["fidelities"][1]["biased"] = {{"scale", data["rho"]},
+                                            {"offset_variance", data["offset_variance"]},
+                                            {"discrepancy", data["delta"]}};
+  files.candidates = "x\n";
+  for (const json& design : data["candidates"]) {
+    files.candidates += csv_row(design) + "\n";
+  }
+  for (std::size_t i = 0; i < data["y"].size(); ++i) {
+    files.observations += csv_row(data["x"][i]) +
+                          (data["cheap"][i] == true ? ",cheap," : ",exact,") + data["y"][i].dump() +
+                          "\n";
+  }
+  const json scores = files.result({"score"})["scores"];
+  const json result = files.result({"predict"});
+  for (std::size_t i = 0; i < data["mean"].size(); ++i) {
+    check_near(scores.at(2 * i)["gain"], data["gain_dear"][i], 1e-9);
+    check_near(scores.at(2 * i + 1)["gain"], data["gain_cheap"][i], 1e-9);
+    check_near(result["predictions"][i]["mean"], data["mean"][i], 1e-9);
+    check_near(result["predictions"][i]["sd"], std::sqrt(data["variance"][i].get<double>()), 1e-9);
+  }
+  CHECK_THAT(result["model"].dump(), !says("fitted"));
 }
 
 TEST_CASE("a linear model has an intercept unless told otherwise") {

@@ -1,0 +1,53 @@
+/// @file
+/// Reads a study, fits its model and checks it.
+#include "mfed/commands/open_study.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include "mfed/output/progress.hpp"
+#include "mfed/output/saved_model.hpp"
+#include "support/write/format.hpp"
+
+namespace cli {
+
+OpenStudy::OpenStudy(const std::filesystem::path& file, const Output& output)
+    : output_(&output), problem_(read_problem(read_study(file))) {
+  output.protect(problem_.files());
+  tell(problem_.notes);
+  fit();
+  tell(model_->summary().notes);
+  check();
+  if (output.model) {
+    save_model(problem_, *model_, output);
+  }
+}
+
+void OpenStudy::tell(const Notes& more) {
+  output_->notes(more);
+  notes_.insert(notes_.end(), more.begin(), more.end());
+}
+
+void OpenStudy::fit() {
+  ProgressLine line(*output_);
+  model_.emplace(problem_, [&](const std::string& doing) { line.show(doing); });
+  answer_ = model_->answer();
+}
+
+void OpenStudy::check() {
+  // The checks take cubic time, which only a report is worth waiting for.
+  const Index most = output_->report ? 3000 : 1000;
+  const Index results =
+      std::ranges::count(problem_.observations.rows, Status::measured, &Observation::status);
+  if (results > most && output_->report) {
+    tell({mfed::detail::concat("With over ", most, " results, no leave-one-out check is made.")});
+  }
+  if (results >= 2 && results <= most) {
+    checks_ = model_->check();
+  }
+  for (const std::string& warning : checks_ ? checks_->warnings : Notes{}) {
+    *output_->messages << "Warning: " << support::printable(warning) << '\n';
+  }
+}
+
+}  // namespace cli
