@@ -1,0 +1,75 @@
+/// @file
+/// The Adam optimiser with gradient clipping, and the ramp from which schedules are made.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "mfed/autodiff/step.hpp"
+#include "mfed/autodiff/sweep.hpp"
+
+namespace mfed::nn {
+
+/// 0 until `start`, 1 from `end`, and linear between.
+inline double ramp(double position, double start, double end) {
+  return position >= end ? 1 : std::max(0.0, position - start) / std::max(end - start, 1e-300);
+}
+
+struct AdamOptions {
+  double rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double clip = 5;  ///< A longer gradient is shortened to this. 0 for no clipping.
+};
+
+/// The Euclidean length.
+template <ad::Real T>
+double norm(const std::vector<T>& values) {
+  return std::sqrt(static_cast<double>(
+      detail::sweep_sum<T>(std::ssize(values), [](auto v) { return v * v; }, values.data())));
+}
+
+/// The optimiser's whole state, which is plain data.
+template <ad::Real T>
+struct Adam {
+  Index steps = 0;
+  std::vector<T> first{};
+  std::vector<T> second{};
+
+  /// Moves `values` against `gradient`.
+  /// @throws NumericalError, changing nothing, if the gradient is not finite.
+  void update(std::vector<T>& values, const std::vector<T>& gradient, const AdamOptions& options) {
+    if (gradient.size() != values.size() || (steps > 0 && first.size() != values.size())) {
+      detail::reject("Adam: there are ", values.size(), " values, ", gradient.size(),
+                     " gradients and ", first.size(), " moments");
+    }
+    const double length = norm(gradient);
+    if (!std::isfinite(length)) {
+      throw NumericalError(detail::concat("Adam: the length of the gradient is ", length));
+    }
+    first.resize(values.size());
+    second.resize(values.size());
+    const auto count = static_cast<double>(++steps);
+    const double root = std::sqrt(1 - std::pow(options.beta2, count));
+    const auto rate = static_cast<T>(options.rate * root / (1 - std::pow(options.beta1, count)));
+    const auto floor = static_cast<T>(options.epsilon * root);
+    const auto scale =
+        static_cast<T>(options.clip > 0 && length > options.clip ? options.clip / length : 1);
+    const auto a = static_cast<T>(1 - options.beta1);
+    const auto b = static_cast<T>(1 - options.beta2);
+    const Index size = std::ssize(values);
+    detail::sweep(
+        first.data(), size, [=](auto m, auto g) { return m + a * (scale * g - m); }, first.data(),
+        gradient.data());
+    detail::sweep(
+        second.data(), size, [=](auto v, auto g) { return v + b * (scale * g * (scale * g) - v); },
+        second.data(), gradient.data());
+    detail::as_array(values.data(), size) -= rate * detail::as_array(first.data(), size) /
+                                             (detail::as_array(second.data(), size).sqrt() + floor);
+  }
+};
+
+}  // namespace mfed::nn
