@@ -93,8 +93,8 @@ TEST_CASE("the gain about the maximum follows its closed form") {
   double expected = 0;
   for (const double size : deciles) {
     for (const double g : {size, -size}) {
-      const double r =
-          std::exp(-g * g / 2) * std::sqrt(2 / std::numbers::pi) / std::erfc(-g / std::sqrt(2.0));
+      const double r = std::exp(-g * g / 2) * std::sqrt(2 / std::numbers::pi) /
+                       std::erfc(-g / std::numbers::sqrt2);
       expected -= std::log(1 - r * (g + r) / 1.01) / 20;
     }
   }
