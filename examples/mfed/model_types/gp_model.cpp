@@ -43,7 +43,10 @@ Fitted fit_model(const GpSpec& spec, const Problem& problem, const Pulse& pulse)
     return fit_process(mfed::GaussianProcess(smooth_kernel(kernel, encoding), start), process,
                        encoding, problem, pulse);
   }
-  const bool no_white = kernel.variance && !kernel.white_variance;
+  // In a range, a white term would make a design a hair from a measured one seem new.
+  const auto& space = problem.study.space;
+  const bool continuous = space && std::ranges::any_of(space->factors, &FactorSpec::range);
+  const bool no_white = (kernel.variance || continuous) && !kernel.white_variance;
   parameters.push_back(
       {"white_variance", 0, no_white ? Origin::assumed : origin_of(kernel.white_variance)});
   const auto discrepancy = [&](const BiasSpec& bias) {

@@ -98,6 +98,8 @@ class Player {
         .cost.of(problem_.candidates.designs, {})[experiment.index];
   }
 
+  void tell() const { pulse_(mfed::detail::concat(results(), " results")); }
+
   void measure(mfed::Experiment experiment) {
     const auto [index, instrument] = experiment;
     const Index column = at(strategy_->instruments, instrument);
@@ -109,12 +111,12 @@ class Player {
     if (!trial_.cost_to_find && column == truth_->dear && merit_[index] == merit_.maxCoeff()) {
       trial_.cost_to_find = cost_of_starts_ + spent_;
     }
-    pulse_(mfed::detail::concat(results(), " results"));
+    tell();
   }
 
   void refit() {
     if (!model_ || fitted_on_ < results()) {
-      model_.emplace(problem_);
+      model_.emplace(problem_, [this](const std::string& /*step*/) { tell(); });
       fitted_on_ = seen_ = results();
     }
   }
