@@ -29,7 +29,7 @@ class ProgressLine {
   }
 
   void show(std::string text) {
-    if (out_ && Clock::now() - last_ >= pause_) {
+    if (out_ != nullptr && Clock::now() - last_ >= pause_) {
       width_ = std::max(width_, text.size());
       text.resize(width_, ' ');
       *out_ << '\r' << text << std::flush;
