@@ -86,6 +86,12 @@ TEST_CASE("an integral's error bar covers the truth") {
                     says("1 weights, but 9"));
 }
 
+TEST_CASE("a few weights among many candidates count exactly") {
+  const VectorXd grid = VectorXd::LinSpaced(6000, 0, 1);
+  const mfed::Integral one{.weights = -2 * VectorXd::Unit(6000, 2501)};
+  CHECK(one.estimate(Process{{}}, grid).sd == 2);
+}
+
 TEST_CASE("the gain about the maximum follows its closed form") {
   // With one candidate, the maximum's quantiles are those of its own normal.
   const std::vector<double> deciles{0.125661346855074, 0.385320466407568, 0.674489750196082,
@@ -156,6 +162,12 @@ TEST_CASE("a plan starts with the pairs that are wanted, within half its budget"
   }
   CHECK_THAT(plan.notes.at(0), says("trusted"));
   CHECK(calibrating(mfed::plan(biased(3), grid, instruments(), {.budget = 12})) == 2);
+  Biased model = biased(3);
+  const auto measure = [](const mfed::Pick& pick) { return pick.design[0]; };
+  CHECK(calibrating(mfed::run(model, grid, instruments(), measure, {.budget = 12},
+                              mfed::VarianceReduction{})) == 2);
+  CHECK(mfed::plan(biased(), grid, instruments(), {.count = 2}, mfed::VarianceReduction{}).gain >
+        0);
   CHECK(calibrating(mfed::plan(biased(), grid, instruments(), {.budget = 40})) == 0);
 }
 

@@ -1,5 +1,6 @@
 #include "mfed/models/biased_process.hpp"
 
+#include <stdexcept>
 #include <vector>
 
 #include "mfed/models/stationary.hpp"
@@ -105,6 +106,20 @@ TEST_CASE("repeating a biased reading does not outvote an exact one") {
   model.observe(VectorXd::Zero(100), VectorXd::Ones(100), {0.5, 0});
   CHECK(std::abs(model.predict(vec({0})).mean[0]) < 0.01);
   CHECK(model.gain(vec({0}), {0.5, 0}) < 1e-6);
+}
+
+TEST_CASE("a kernel that throws leaves a biased process as it was") {
+  const auto make = [](double limit) {
+    return [limit](const mfed::Point& a, const mfed::Point& b) {
+      return a[0] != b[0] && a[0] > limit ? throw std::range_error("too far") : Kernel{}(a, b);
+    };
+  };
+  mfed::BiasedProcess model{make(5), {{.discrepancy = make(50)}}};
+  model.observe(vec({0}), 1, {1, 0});
+  const double before = model.gain(vec({4}), {1, 0});
+  CHECK_THROWS_WITH(model.observe(vec({4, 6}), vec({1, 1}), std::vector<Fidelity>{{1, 0}, {1, 1}}),
+                    "too far");
+  CHECK(model.gain(vec({4}), {1, 0}) == before);
 }
 
 TEST_CASE("a bad bias is named") {

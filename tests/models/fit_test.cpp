@@ -184,7 +184,7 @@ TEST_CASE("no choice depends on a unit or an origin, from no observations upward
         mfed::run(model, candidates, instruments, measure,
                   {.count = 22,
                    .repeats = false,
-                   .on_progress = mfed::Refit(1, model, candidates, instruments, fitting)},
+                   .on_progress = mfed::Refit(4, model, candidates, instruments, fitting)},
                   mfed::VarianceReduction{});
     CHECK(rmse((model.predict(candidates).mean.array() - origin) / dear_unit, truth(x)) < 0.3);
     return experiments(log);
@@ -216,6 +216,20 @@ TEST_CASE("a biased source is used if it is related, and ignored if it is not") 
   const auto [unrelated, error_unrelated] = fitted(noise(rng, 80, 1));
   CHECK(mentions(unrelated.notes, "\"cheap\" seems to say nothing"));
   CHECK(error_unrelated < 1.5 * error_alone);
+}
+
+TEST_CASE("a biased source with a given zeta may be in any unit") {
+  mfed::Rng rng(10);
+  const MatrixXd x = uniform(rng, 30, 2);
+  const VectorXd cheap = truth(x) + noise(rng, 30, 0.1);
+  const auto mean_with = [&](double unit) {
+    Biased model{{{1, 1}}, {{.instrument = 1}}};
+    model.observe(x.topRows(8), truth(x.topRows(8)), {1, 0});
+    model.observe(x, VectorXd(unit * cheap), {0.5, 1});
+    mfed::fit(model, x);
+    return model.predict(x).mean;
+  };
+  CHECK(distance(mean_with(1), mean_with(1e-3)) < 1e-4);
 }
 
 TEST_CASE("equal readings and constant inputs fit to something finite") {

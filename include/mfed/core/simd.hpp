@@ -87,7 +87,7 @@ inline Pack decay(Pack t) {
 #else
   // -t = n log 2 + r with |r| <= log(2) / 2. Adding 1.5 * 2^52 leaves n in the low bits.
   constexpr double kRounder = 0x1.8p52;
-  constexpr double kLog2High = 0x1.62e42feep-1;
+  constexpr double kLog2High = 0x1.62e42feep-1;  // NOLINT(modernize-use-std-numbers)
   constexpr double kLog2Low = 0x1.a39ef35793c76p-33;
   const Pack rounded = kRounder - t * std::numbers::log2e;
   const Pack n = kRounder - rounded;

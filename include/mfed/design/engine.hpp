@@ -6,6 +6,7 @@
 /// then to the first instrument.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <utility>
 
@@ -102,6 +103,10 @@ Log<Outcome<M>> run(M& model, const Points& candidates, const Instruments& instr
         [&](const Pick& pick) -> Outcome<M> {
           Outcome<M> outcome = measure(pick);
           model.observe(pick.design, outcome, pick.fidelity);
+          if (pick.calibrates && now.budget) {
+            // A search reads the budget only to give calibration half of it.
+            now.budget = std::max(0.0, *now.budget - 2 * pick.cost);
+          }
           if (!now.repeats) {
             now.excluded.push_back({pick.index, pick.fidelity.instrument});
           }

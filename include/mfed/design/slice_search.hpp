@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -52,7 +53,7 @@ class SliceSearch {
         order.emplace_back(*bound.choice(), merit);
       }
     }
-    std::sort(order.rbegin(), order.rend());
+    std::ranges::sort(order, std::greater<>{});
     prepare();
     Best best(merit);
     auto next = order.begin();

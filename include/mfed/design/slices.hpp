@@ -119,7 +119,7 @@ class Slices {
   }
 
  private:
-  static const Points& checked(const Points& spots) {
+  static Eigen::MatrixXd checked(const Points& spots) {
     if (spots.rows() == 0 || spots.cols() < 2 || spots.cols() > 3) {
       detail::reject("slices need spots with 2 or 3 coordinates, but got ", spots.rows(),
                      " spots with ", spots.cols());

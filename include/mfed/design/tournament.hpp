@@ -72,7 +72,8 @@ class Tournament {
 
     double largest() const {
       const auto pair = [&](std::size_t i) { return std::max(keys[i], keys[i + 1]); };
-      return std::max(std::max(pair(0), pair(2)), std::max(pair(4), pair(6)));
+      const auto four = [&](std::size_t i) { return std::max(pair(i), pair(i + 2)); };
+      return std::max(four(0), four(4));
     }
   };
 

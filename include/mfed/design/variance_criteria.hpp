@@ -81,11 +81,39 @@ struct Quantities {
   }
 };
 
+/// Returns the rows that have any weight, and leaves their weights. Of too many it draws a sample,
+/// evenly along the table and in proportion to weight, so that the sums stay unbiased.
+inline std::vector<Index> thin_out(Quantities& quantities) {
+  constexpr Index kMostExact = 5000;
+  constexpr double kSample = 2048;
+  const Eigen::VectorXd& all = quantities.weights;
+  quantities.sampled = (all.array() != 0).count() > kMostExact;
+  const double step = all.cwiseAbs().sum() / kSample;
+  Rng rng;
+  std::vector<Index> rows;
+  std::vector<double> weights;
+  double reached = 0;
+  double draws = 0;
+  double next = rng.uniform() * step;
+  for (Index row = 0; row < all.size(); ++row) {
+    double weight = quantities.sampled ? 0 : all[row];
+    reached += std::abs(all[row]);
+    while (quantities.sampled && next < reached) {
+      weight += std::copysign(step, all[row]);
+      next = (++draws + rng.uniform()) * step;
+    }
+    if (weight != 0) {
+      rows.push_back(row);
+      weights.push_back(weight);
+    }
+  }
+  quantities.weights = Eigen::Map<const Eigen::VectorXd>(weights.data(), std::ssize(weights));
+  return rows;
+}
+
 /// With no points the domain stands in, and with no weights each is 1, or they give the average.
 inline Quantities quantities_of(const Eigen::MatrixXd& points, const Eigen::VectorXd& weights,
                                 bool summed, const Points& domain) {
-  constexpr Index kMostExact = 5000;
-  constexpr Index kSample = 2048;
   Quantities result{.points = points, .weights = weights, .summed = summed};
   const Index count = points.rows() > 0 ? points.rows() : domain.rows();
   if (weights.size() == 0) {
@@ -97,20 +125,9 @@ inline Quantities quantities_of(const Eigen::MatrixXd& points, const Eigen::Vect
     check_not_negative(summed ? std::abs(weights[i]) : weights[i], "weight ", i,
                        " of the criterion");
   }
-  if (points.rows() == 0 && count <= kMostExact) {
-    result.points = domain;
-  } else if (points.rows() == 0) {
-    // One from each run of neighbouring rows, which suits sorted tables and grids alike.
-    Rng rng;
-    std::vector<Index> rows;
-    Eigen::VectorXd pooled(kSample);
-    for (Index i = 0; i < kSample; ++i) {
-      const Index first = i * count / kSample;
-      const Index length = (i + 1) * count / kSample - first;
-      rows.push_back(first + rng.below(length));
-      pooled[i] = result.weights[rows.back()] * static_cast<double>(length);
-    }
-    result = {gather(domain, rows), std::move(pooled), summed, /*sampled=*/true};
+  if (points.rows() == 0) {
+    const std::vector<Index> rows = thin_out(result);
+    result.points = gather(domain, rows);
   }
   check_points(result.points, kAnyDimension, "point of interest");
   return result;
@@ -166,7 +183,8 @@ struct Integral {
   Estimate estimate(const M& model, const Points& candidates = Eigen::MatrixXd()) const {
     const detail::Quantities sum = detail::quantities_of(points, weights, true, candidates);
     if (sum.points.rows() == 0) {
-      detail::reject("an integral needs points, or candidates to stand for them");
+      detail::reject(
+          "an integral needs points, or candidates to stand for them, and a weight that is not 0");
     }
     Eigen::VectorXd covariance(sum.points.rows());
     sum.for_blocks(model, sum.points, {}, [&](Index first, const Eigen::MatrixXd& block) {

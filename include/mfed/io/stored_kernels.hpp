@@ -37,6 +37,7 @@ struct Stored<Stationary<Shape>> {
     }
     const saved::Field list = field["lengthscale"];
     std::vector<double> scales;
+    scales.reserve(static_cast<std::size_t>(list.length()));
     for (Index i = 0; i < list.length(); ++i) {
       scales.push_back(list.entry(i).positive());
     }

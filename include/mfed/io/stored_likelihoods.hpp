@@ -146,6 +146,7 @@ struct Stored<IndependentPrior> {
     field["type"].expect("independent");
     const saved::Field list = field["marginals"];
     std::vector<priors::Marginal> marginals;
+    marginals.reserve(static_cast<std::size_t>(list.length()));
     for (Index i = 0; i < list.length(); ++i) {
       marginals.push_back(read_marginal(list.entry(i)));
     }

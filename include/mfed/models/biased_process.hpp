@@ -227,11 +227,9 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
       }
     }
     record_.add(outcomes, fidelities, [&] {
-      Posterior given_latent = given_latent_;
-      given_latent.add(detail::gather(sites, biased), Eigen::VectorXd::Zero(std::ssize(biased)),
-                       detail::gather(variances, biased));
-      posterior_.add(sites, centred, variances);
-      given_latent_ = std::move(given_latent);
+      given_latent_.add_then(
+          detail::gather(sites, biased), Eigen::VectorXd::Zero(std::ssize(biased)),
+          detail::gather(variances, biased), [&] { posterior_.add(sites, centred, variances); });
     });
   }
 

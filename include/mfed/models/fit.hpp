@@ -149,7 +149,8 @@ FitSummary fit(M& model, const Points& domain, const FitOptions& options = {}) {
 }
 
 /// A callback for `Options::on_progress` that makes `run` refit after every `interval`
-/// observations. It refers to the model and the instruments: pass the same two to `run`, and fit
+/// observations, and after each of the first two intervals' worth, while the scale of the outcomes
+/// is still open. It refers to the model and the instruments: pass the same two to `run`, and fit
 /// once before.
 template <detail::ExactProcess M, detail::InstrumentList List>
 class Refit {
@@ -170,8 +171,8 @@ class Refit {
   /// Counting the model's observations, not the run's, lets a resumed run refit at the same points.
   template <class Progress>
   bool operator()(const Progress& /*progress*/) const {
-    return model_->size() % interval_ != 0 ||
-           !fit(*model_, domain_, *instruments_, options_).stopped;
+    const bool due = model_->size() < 2 * interval_ || model_->size() % interval_ == 0;
+    return !due || !fit(*model_, domain_, *instruments_, options_).stopped;
   }
 
  private:

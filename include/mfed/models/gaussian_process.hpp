@@ -23,7 +23,7 @@ struct GaussianProcessOptions {
 
 namespace detail {
 
-inline const GaussianProcessOptions& checked(const GaussianProcessOptions& options) {
+inline GaussianProcessOptions checked(GaussianProcessOptions options) {
   check_positive(options.noise_variance, "noise_variance");
   check_finite(options.mean, "the prior mean");
   return options;
@@ -139,7 +139,7 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
 
   const Points& checked(const Points& designs) const {
     detail::check_points(designs, dimension(), "design");
-    return designs;
+    return designs;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one call.
   }
 
   void update(const Points& designs, const Eigen::VectorXd& outcomes,

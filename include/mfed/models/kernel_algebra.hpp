@@ -15,7 +15,8 @@ namespace detail {
 
 inline Eigen::VectorXd joined(const Eigen::VectorXd& head, const Eigen::VectorXd& tail) {
   Eigen::VectorXd values(head.size() + tail.size());
-  std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), values.data()));
+  values.head(head.size()) = head;
+  values.tail(tail.size()) = tail;
   return values;
 }
 

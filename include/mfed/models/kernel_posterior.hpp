@@ -13,6 +13,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -70,13 +71,26 @@ class KernelPosterior {
         factor_.extend_solution(whitened_, value);
       }
     } catch (...) {
-      factor_.truncate(before);
-      sites_.resize(static_cast<std::size_t>(before * points.cols()));
-      whitened_.resize(static_cast<std::size_t>(before));
+      truncate(before, points.cols());
       throw;
     }
     jitter_ = jitter;
     dimension_ = points.cols();
+  }
+
+  /// Adds readings and then calls `next`. If either throws, nothing has changed.
+  template <std::invocable Next>
+  void add_then(const Points& points, const Eigen::VectorXd& values, const Eigen::VectorXd& noise,
+                const Next& next) {
+    const auto before = std::tuple(size(), dimension_, jitter_);
+    add(points, values, noise);
+    try {
+      next();
+    } catch (...) {
+      truncate(std::get<0>(before), dimension_);
+      std::tie(std::ignore, dimension_, jitter_) = before;
+      throw;
+    }
   }
 
   /// log N(values | 0, K + diag(noise)).
@@ -168,6 +182,12 @@ class KernelPosterior {
  private:
   Sites sites() const { return {sites_.data(), size(), dimension_}; }
 
+  void truncate(Index rows, Index inputs) {
+    factor_.truncate(rows);
+    sites_.resize(static_cast<std::size_t>(rows * inputs));
+    whitened_.resize(static_cast<std::size_t>(rows));
+  }
+
   /// With one design on the right, solving for it twice spares every solve on the left.
   Eigen::VectorXd covariance_with(const Points& points, const Points& single) const {
     std::vector<double> solved(static_cast<std::size_t>(size()));
@@ -180,7 +200,8 @@ class KernelPosterior {
     for (Index tile = 0; tile < inputs.count(); ++tile) {
       double* out = result.data() + tile * kLanes;
       KernelOps<K>::fill(kernel_, inputs.tile(tile), {design.data(), 1, design.size()}, out);
-      KernelOps<K>::fill(kernel_, inputs.tile(tile), sites(), values.data());
+      KernelOps<K>::fill(kernel_, inputs.tile(tile), {sites_.data(), size(), points.cols()},
+                         values.data());
       Accumulator<1> sum(out);
       sum.subtract(weights.data(), 1, values.data(), size());
       sum.write(out);

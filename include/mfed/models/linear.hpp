@@ -166,7 +166,7 @@ class LinearModel : public detail::GaussianBase<LinearModel<Features>> {
                        " entry (", i, ", ", j, ") is ", covariance(i, j));
       }
     }
-    return root;
+    return root.cols() > 0 ? root : Eigen::MatrixXd::Zero(size, 1);
   }
 
   Eigen::MatrixXd features_of(const Points& designs) const {

@@ -73,7 +73,7 @@ class Fitter {
       if (map_.is_open(s)) {
         // Its zeta compares the noises as shares of each instrument's own signal.
         const double unit = std::pow(own[Layout::kScale], 2) + own[Layout::kDiscrepancyWeight];
-        const double relative = unknown ? std::min(1.0, unit * zeta) : zeta;
+        const double relative = unknown ? std::min(1.0, unit * zeta) : 1;
         fitted.biases.push_back(
             {.instrument = at(sources_, s).instrument,
              .discrepancy = with_parameters(form_, own.tail(layout.kernel_size)),

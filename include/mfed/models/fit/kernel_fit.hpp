@@ -77,6 +77,7 @@ struct KernelFit<Stationary<Shape>> {
   static std::vector<Guess> guesses(const Stationary<Shape>& kernel, const Scales& scales) {
     const double reach = 1.2 * std::sqrt(static_cast<double>(scales.spread.size()));
     std::vector<Guess> list;
+    list.reserve(static_cast<std::size_t>(kernel.lengthscale.size() + 1));
     for (Index i = 0; i < kernel.lengthscale.size(); ++i) {
       list.push_back({Role::length, kernel.lengthscale.size() == 1 ? 1.2 * scales.spread.norm()
                                                                    : reach * scales.spread[i]});
@@ -170,8 +171,8 @@ struct KernelFit<Combined<Join, A, B>> {
 
   static Eigen::VectorXd gradient(const Combined<Join, A, B>& kernel, const Points& points,
                                   const Eigen::MatrixXd& weights) {
-    const auto part = [&]<class Own, class Other>(const Own& own,
-                                                  const Other& other) -> Eigen::VectorXd {
+    const auto part = [&]<class Own, class Other>(
+                          const Own& own, [[maybe_unused]] const Other& other) -> Eigen::VectorXd {
       if constexpr (kSum) {
         return KernelFit<Own>::gradient(own, points, weights);
       } else {

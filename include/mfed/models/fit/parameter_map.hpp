@@ -264,6 +264,9 @@ class ParameterMap {
     own[Layout::kMean] = at(moments_, source).mean.value_or(centre_);
     if (contains(options_.unknown_zetas, at(sources_, source).instrument)) {
       own[Layout::kNoise] = spread * noise_share(u[first + kOwnNoise]);
+    } else {
+      own[Layout::kNoise] *=
+          own[Layout::kScale] * own[Layout::kScale] + own[Layout::kDiscrepancyWeight];
     }
   }
 
