@@ -10,6 +10,7 @@
 #include "mfed/models/biased_process.hpp"
 #include "mfed/models/diagnostics.hpp"
 #include "mfed/models/fit.hpp"
+#include "mfed/models/fit_prior.hpp"
 #include "mfed/models/gaussian_process.hpp"
 #include "mfed/models/kernel_algebra.hpp"
 #include "mfed/models/laplace_model.hpp"

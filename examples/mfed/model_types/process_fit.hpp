@@ -81,11 +81,13 @@ struct ProcessSpec {
   ModelSummary summary{};  ///< Its parameters are the kernel's, in order.
   Origin noise = Origin::given;
   Origin mean = Origin::given;
+  bool choose_shape = false;
 };
 
 inline mfed::FitOptions fit_options(const ProcessSpec& spec, const Problem& problem) {
   mfed::FitOptions options{.fixed_noise = spec.noise != Origin::fitted,
                            .fixed_mean = spec.mean != Origin::fitted,
+                           .choose_shape = spec.choose_shape,
                            .seed = problem.study.seed};
   options.unknown_zetas = unknown_zetas(problem, options.fixed_noise);
   for (Index j = 0; j < std::ssize(spec.summary.parameters); ++j) {
@@ -128,6 +130,12 @@ Fitted fit_process(M model, const ProcessSpec& spec, const Encoding& encoding,
         mfed::fit(model, encoding(domain_of(problem)), fitted.instruments, options);
     summary.trust = std::move(fit.trust);
     summary.notes = std::move(fit.notes);
+  }
+  if constexpr (requires { model.kernel().first.shape; }) {
+    summary.description = mfed::detail::concat(
+        "A Gaussian process with the kernel ",
+        kernel_names().at(static_cast<std::size_t>(model.kernel().first.shape)),
+        spec.choose_shape ? ", chosen by the evidence." : ".");
   }
   const Eigen::VectorXd values = model.kernel().parameters();
   for (Index j = 0; j < values.size(); ++j) {

@@ -41,6 +41,7 @@ KernelSpec parse_kernel(const JsonNode& node, std::size_t inputs) {
                   .white_variance = not_negative_at(node, "white_variance")};
   if (const auto kernel = node.find("kernel")) {
     spec.name = kernel->choice(kernel_names());
+    spec.named = true;
   }
   if (const auto lengthscale = node.find("lengthscale")) {
     spec.lengthscale = parse_lengthscale(*lengthscale, inputs);

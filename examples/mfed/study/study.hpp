@@ -23,6 +23,7 @@ struct KernelSpec {
   std::optional<std::vector<double>> lengthscale{};  ///< One for all inputs, or one for each.
   std::optional<double> variance{};
   std::optional<double> white_variance{};
+  bool named = false;  ///< Whether the study gives the name.
 };
 
 /// A bias whose numbers are all given.

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <concepts>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -224,12 +225,12 @@ BasicPlan<typename S::pick_type> greedy_plan(const MakeSearch& make_search,
                                              const Options& options) {
   require_limit(options);
   BasicPlan<typename S::pick_type> plan;
-  std::optional<Planner<S>> planner(std::in_place, make_search(), options);
+  auto planner = std::make_unique<Planner<S>>(make_search(), options);
   planner->extend(plan, /*try_singles=*/options.budget.has_value());
   if (auto start = planner->better_start(plan); start && plan.stop != Stop::callback) {
     plan = std::move(*start);
-    planner.reset();
-    planner.emplace(make_search(), options).extend(plan, /*try_singles=*/false);
+    planner.reset();  // Two searches at once would double the memory.
+    Planner<S>(make_search(), options).extend(plan, /*try_singles=*/false);
   }
   return plan;
 }

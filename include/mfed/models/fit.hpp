@@ -81,10 +81,10 @@ void add_fit_notes(FitSummary& summary, Index observations, const List& instrume
                                      " seems to say nothing about the true value, judged from ",
                                      trust.pairs, " designs read on it and on an unbiased one."));
     } else if (trust.pairs < 5) {
-      summary.notes.push_back(concat("The trust in ", label(instruments, trust.instrument),
-                                     " rests on only ", trust.pairs,
-                                     " designs read on it and on an unbiased one. Spend the budget "
-                                     "in several rounds, so that it is tested."));
+      summary.notes.push_back(concat(
+          "Too few designs (", trust.pairs, ") have been read on both ",
+          label(instruments, trust.instrument),
+          " and an unbiased one to know how far to trust it. Spend the budget in several rounds."));
     }
   }
 }

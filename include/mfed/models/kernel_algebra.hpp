@@ -77,8 +77,14 @@ struct KernelOps<Combined<Join, A, B>> {
   static void fill(const Combined<Join, A, B>& kernel, const double* points, Sites sites,
                    double* out) {
     constexpr Index kRun = 48;
-    std::array<double, kRun * kLanes> other{};
     KernelOps<A>::fill(kernel.first, points, sites, out);
+    if constexpr (std::same_as<Join, std::plus<>> &&
+                  requires { KernelOps<B>::is_zero(kernel.second); }) {
+      if (KernelOps<B>::is_zero(kernel.second)) {
+        return;
+      }
+    }
+    std::array<double, kRun * kLanes> other{};
     for (Index first = 0; first < sites.count; first += kRun, out += kRun * kLanes) {
       const Sites run = sites.part(first, kRun);
       KernelOps<B>::fill(kernel.second, points, run, other.data());

@@ -64,6 +64,8 @@ struct KernelOps<Scaled<Form>> {
     return kAnyDimension;
   }
 
+  static bool is_zero(const Scaled<Form>& kernel) { return kernel.variance == 0; }
+
   static void fill(const Scaled<Form>& kernel, const double* points, Sites sites, double* out) {
     for (Index i = 0; i < sites.count; ++i, out += kLanes) {
       Pack left = Pack{} + Form::kStart;

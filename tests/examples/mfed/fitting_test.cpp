@@ -127,7 +127,8 @@ TEST_CASE("the library loads a saved model, and predicts as the program does") {
   StudyFiles files;
   fill(files, "gp", false);
   const json result = files.result({"predict", "--save-model", files.path("m.json")});
-  const auto model = mfed::load<mfed::GaussianProcess<mfed::Stationary<>>>(files.path("m.json"));
+  using Kernel = mfed::KernelSum<mfed::Stationary<>, mfed::White>;
+  const auto model = mfed::load<mfed::GaussianProcess<Kernel>>(files.path("m.json"));
   check_near(result["predictions"][1]["mean"],
              model.predict(Eigen::RowVector2d(0.618, 0.017)).mean[0], 1e-9);
   check_refused(files.run({"predict", "--save-model", files.path("study.json")}), "overwrite");
