@@ -21,7 +21,7 @@ namespace mfed::detail {
 
 /// An Eigen matrix, vector, map or block of T, but not a temporary that owns its numbers.
 template <class M, class T, class Plain = std::remove_cvref_t<M>>
-concept Stored = requires(const Plain& matrix) {
+concept ReferableMatrix = requires(const Plain& matrix) {
   { matrix.data() } -> std::convertible_to<const T*>;
   matrix.colStride();
 } && (std::is_lvalue_reference_v<M> || !std::derived_from<Plain, Eigen::PlainObjectBase<Plain>>);
@@ -109,7 +109,7 @@ class Tape {
   Tape& operator=(const Tape&) = delete;
 
   /// References `value`. Each backward pass adds to `gradient`, which the caller zeroes.
-  template <detail::Stored<T> Value, detail::Stored<T> Sum>
+  template <detail::ReferableMatrix<T> Value, detail::ReferableMatrix<T> Sum>
   Var<T> parameter(Value&& value, Sum&& gradient) {
     if (value.rows() != gradient.rows() || value.cols() != gradient.cols()) {
       detail::reject("parameter: the value is ", detail::shape_of(value), " but the gradient is ",
@@ -123,13 +123,13 @@ class Tape {
   }
 
   /// References `value`. The tape holds its gradient: see `Var::gradient`.
-  template <detail::Stored<T> Value>
+  template <detail::ReferableMatrix<T> Value>
   Var<T> variable(Value&& value) {
     return link(leaf("variable", value));
   }
 
   /// References `value`, as a constant.
-  template <detail::Stored<T> Value>
+  template <detail::ReferableMatrix<T> Value>
   Var<T> reference(Value&& value) {
     return {this, store(leaf("reference", value))};
   }
