@@ -105,7 +105,8 @@ TEST_CASE("A step that fails changes nothing") {
   CHECK_THROWS_WITH(doomed.step(), says("diverged at step 2"));
   ecbnn::Checkpoint<double> after = doomed.checkpoint();
   after.state.critics = trainer.checkpoint().state.critics;
-  CHECK(trained(Trainer(blobs(0), blobs(1), after)) == trained(std::move(trainer)));
+  const std::vector<double> unbroken = trained(Trainer(blobs(0), blobs(1), small(), kShort));
+  CHECK(trained(Trainer(blobs(0), blobs(1), after)) == unbroken);
   spoilt.state.lanes[1] = 1000;
   CHECK_THROWS_WITH(Trainer(blobs(0), blobs(1), spoilt), says("does not fit"));
 }

@@ -51,7 +51,6 @@ Accuracy accuracy(AnyStream& stream, const Sequences& data) {
     detail::reject("the data have no labels to measure accuracy against");
   }
   Accuracy result;
-  const double share = 1 / static_cast<double>(data.count);
   std::vector<Index> votes;
   predict(stream, data, [&](Index i, const auto& prediction) {
     result.by_time.resize(static_cast<std::size_t>(data.length));
@@ -59,13 +58,19 @@ Accuracy accuracy(AnyStream& stream, const Sequences& data) {
     for (Index t = 0; t < data.length; ++t) {
       ++detail::at(votes, prediction.label(t));
       if (prediction.label(t) == data.label(i, t)) {
-        detail::at(result.by_time, t) += share;
-        result.frames += share / static_cast<double>(data.length);
+        ++detail::at(result.by_time, t);
+        ++result.frames;
       }
     }
     const Index winner = std::ranges::max_element(votes) - votes.begin();
-    result.sequences += winner == data.label(i, data.length - 1) ? share : 0;
+    result.sequences += winner == data.label(i, data.length - 1) ? 1 : 0;
   });
+  const auto count = static_cast<double>(data.count);
+  result.frames /= count * static_cast<double>(data.length);
+  result.sequences /= count;
+  for (double& share : result.by_time) {
+    share /= count;
+  }
   return result;
 }
 

@@ -50,7 +50,7 @@ class Model {
   const detail::Network<T>& network() const { return network_; }
 
  private:
-  static const Architecture& checked(const Architecture& architecture) {
+  static Architecture checked(const Architecture& architecture) {
     detail::check_frame_shape(architecture.frame);
     detail::check_setting("classes", static_cast<double>(architecture.classes), 2,
                           detail::kMostClasses);

@@ -67,8 +67,18 @@ struct Adam {
     detail::sweep(
         second.data(), size, [=](auto v, auto g) { return v + b * (scale * g * (scale * g) - v); },
         second.data(), gradient.data());
-    detail::as_array(values.data(), size) -= rate * detail::as_array(first.data(), size) /
-                                             (detail::as_array(second.data(), size).sqrt() + floor);
+    // Eigen's square root rounds differently at unaligned ends, so it gets whole aligned blocks.
+    // Otherwise the result would depend on where the vectors happen to lie.
+    constexpr Index kBlock = 256;
+    Eigen::Array<T, kBlock, 1> roots = Eigen::Array<T, kBlock, 1>::Zero();
+    const auto move = [=](auto x, auto m, auto r) { return x - rate * m / (r + floor); };
+    for (Index i = 0; i < size; i += kBlock) {
+      const Index run = std::min(kBlock, size - i);
+      std::copy_n(second.data() + i, run, roots.data());
+      roots = roots.sqrt();
+      detail::sweep(values.data() + i, run, move, values.data() + i, first.data() + i,
+                    roots.data());
+    }
   }
 };
 

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "mfed-stream/experiments/results.hpp"
+
+namespace stream {
+namespace {
+
+constexpr std::array kActivityParts{&ecbnn::Activity::within_chunks,
+                                    &ecbnn::Activity::between_chunks, &ecbnn::Activity::noise,
+                                    &ecbnn::Activity::sample_size, &ecbnn::Activity::disagreement};
+
+std::vector<std::string> with_activity(std::vector<std::string> columns) {
+  columns.insert(columns.end(),
+                 {"m within chunks", "m between chunks", "noise", "sample size", "disagreement"});
+  return columns;
+}
+
+std::vector<std::string> with_tests(std::vector<std::string> columns, const Task& task) {
+  for (const TestSet& test : task.tests) {
+    columns.push_back(test.name);
+  }
+  return columns;
+}
+
+std::string to_tenths(double percent) {
+  const auto tenths = std::lround(10 * percent);
+  return mfed::detail::concat(tenths / 10, ".", tenths % 10);
+}
+
+std::string median_and_range(std::vector<double> scores) {
+  std::ranges::sort(scores);
+  const std::string median =
+      to_tenths((scores[scores.size() / 2] + scores[(scores.size() - 1) / 2]) / 2);
+  return scores.size() == 1
+             ? median
+             : median + " (" + to_tenths(scores.front()) + "-" + to_tenths(scores.back()) + ")";
+}
+
+}  // namespace
+
+support::ResultTable run_table(const Task& task, const std::vector<Variant>& variants) {
+  support::ResultTable table(with_activity(with_tests({"method", "seed", "seconds"}, task)));
+  for (const Variant& variant : variants) {
+    for (const Run& run : variant.runs) {
+      std::vector<support::ResultCell> row{variant.name, run.seed, run.seconds};
+      row.insert(row.end(), run.scores.begin(), run.scores.end());
+      for (const auto part : kActivityParts) {
+        row.emplace_back(run.activity.*part);
+      }
+      table.add_row(row);
+    }
+  }
+  return table;
+}
+
+support::ResultTable summary_table(const Task& task, const std::vector<Variant>& variants) {
+  support::ResultTable table(with_tests({"method"}, task));
+  for (const Variant& variant : variants) {
+    std::vector<support::ResultCell> row{variant.name};
+    for (std::size_t test = 0; test < task.tests.size(); ++test) {
+      std::vector<double> scores;
+      scores.reserve(variant.runs.size());
+      for (const Run& run : variant.runs) {
+        scores.push_back(run.scores[test]);
+      }
+      row.emplace_back(median_and_range(scores));
+    }
+    table.add_row(row);
+  }
+  return table;
+}
+
+support::ResultTable activity_table(const std::vector<Variant>& variants) {
+  support::ResultTable table(with_activity({"method"}));
+  for (const Variant& variant : variants) {
+    if (variant.runs.front().activity.noise == 0) {
+      continue;
+    }
+    std::vector<support::ResultCell> row{variant.name};
+    for (const auto part : kActivityParts) {
+      double sum = 0;
+      for (const Run& run : variant.runs) {
+        sum += run.activity.*part;
+      }
+      table.set_digits(row.size(), 3);
+      row.emplace_back(sum / static_cast<double>(variant.runs.size()));
+    }
+    table.add_row(row);
+  }
+  return table;
+}
+
+}  // namespace stream

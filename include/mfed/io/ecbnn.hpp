@@ -1,0 +1,201 @@
+/// @file
+/// Saves and loads an ECBNN of floats, alone or with the state of its training. A save replaces its
+/// file atomically. A load that fails throws an InputError naming the file and the reason.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "mfed/ecbnn/checkpoint.hpp"
+#include "mfed/io/atomic_write.hpp"
+#include "mfed/io/ecbnn_container.hpp"
+
+namespace mfed::detail {
+
+/// A number or switch from the header, of exactly the kind asked for.
+template <class Value>
+Value ecbnn_field(const nlohmann::json& object, std::string_view name) {
+  const nlohmann::json& value = object.at(std::string(name));
+  if (std::is_same_v<Value, bool> ? !value.is_boolean()
+      : std::is_integral_v<Value> ? !value.is_number_unsigned()
+                                  : !value.is_number()) {
+    reject("'", name, "' in its header is of the wrong kind");
+  }
+  return value.get<Value>();
+}
+
+template <class Options>
+nlohmann::json settings_to_json(Options options) {
+  nlohmann::json object;
+  for_each_setting(options,
+                   [&](const char* name, auto value, double, double) { object[name] = value; });
+  return object;
+}
+
+template <class Options>
+Options settings_from_json(const nlohmann::json& object) {
+  Options options;
+  for_each_setting(options, [&]<class Value>(const char* name, Value& value, double, double) {
+    value = ecbnn_field<Value>(object, name);
+  });
+  check_settings(options);
+  return options;
+}
+
+/// Calls `visit(array, name)` for the float arrays of a training state, in the file's order.
+template <class State, class Visit>
+void for_each_training_array(State& state, const Visit& visit) {
+  visit(state.memory, "stream states");
+  visit(state.critics, "critics' parameters");
+  visit(state.anchor, "source encoder's parameters");
+  for (auto* adam : {&state.optimiser, &state.critic_optimiser}) {
+    visit(adam->first, "first moments");
+    visit(adam->second, "second moments");
+  }
+}
+
+inline nlohmann::json ecbnn_header(const ecbnn::Model<>& model,
+                                   const ecbnn::Checkpoint<>* training) {
+  const ecbnn::Architecture& a = model.architecture();
+  nlohmann::json header;
+  header["method"] = std::string(name_of(a.method));
+  header["frame_width"] = a.frame.width;
+  header["frame_height"] = a.frame.height;
+  header["classes"] = a.classes;
+  header["horizon"] = model.scaling().horizon;
+  header["architecture"] = settings_to_json(a);
+  header["layout"] = model.parameters().layout();
+  if (training != nullptr) {
+    nlohmann::json& part = header["training"] = settings_to_json(training->options);
+    part["seed"] = training->options.seed;
+    part["step"] = training->state.step;
+    part["progress"] = training->state.progress;
+    part["seconds"] = training->state.seconds;
+    part["fingerprint"] = training->state.fingerprint;
+  }
+  return header;
+}
+
+inline std::string encode_ecbnn(const ecbnn::Model<>& model, const ecbnn::Checkpoint<>* training) {
+  const std::string header = ecbnn_header(model, training).dump();
+  std::string bytes(kEcbnnMagic);
+  put_number(bytes, kEcbnnVersion);
+  put_number(bytes, static_cast<std::uint32_t>(header.size()));
+  bytes += header;
+  put_array<double>(bytes, model.scaling().centre, "centres");
+  put_array<double>(bytes, model.scaling().spread, "spreads");
+  put_array<float>(bytes, model.parameters().values, "parameters");
+  put_array<float>(bytes, model.parameters().statistics, "statistics");
+  if (training != nullptr) {
+    put_array<std::int64_t>(bytes, training->state.lanes, "stream positions");
+    for_each_training_array(training->state,
+                            [&](const std::vector<float>& array, const char* name) {
+                              put_array<float>(bytes, array, name);
+                            });
+  }
+  put_number(bytes, crc32_of(bytes));
+  return bytes;
+}
+
+inline nlohmann::json parse_ecbnn_header(ByteReader& reader) {
+  const auto length = reader.number<std::uint32_t>();
+  check_setting("the length of its header", length, 2, kMostEcbnnHeaderBytes);
+  return nlohmann::json::parse(reader.take(length), [](int depth, auto /*event*/, auto& /*value*/) {
+    check_setting("the depth of its header", depth, 0, 4);
+    return true;
+  });
+}
+
+inline ecbnn::Model<> decode_model(const nlohmann::json& header, ByteReader& reader,
+                                   const ecbnn::FrontEndMaker<float>& front_end) {
+  auto a = settings_from_json<ecbnn::Architecture>(header.at("architecture"));
+  a.method = ecbnn::method_named(header.at("method").get<std::string>());
+  a.frame = {ecbnn_field<Index>(header, "frame_width"), ecbnn_field<Index>(header, "frame_height")};
+  a.classes = ecbnn_field<Index>(header, "classes");
+  ecbnn::Scaling scaling{.horizon = ecbnn_field<Index>(header, "horizon")};
+  reader.array<double>(scaling.centre, "centres");
+  reader.array<double>(scaling.spread, "spreads");
+  ecbnn::Model<> model(a, std::move(scaling), 0, front_end);
+  nn::Parameters<float>& parameters = model.parameters();
+  if (header.at("layout").get<std::vector<std::string>>() != parameters.layout()) {
+    reject("its layers are not those of this front end; load it with the one it was trained with");
+  }
+  for (std::vector<float>* numbers : {&parameters.values, &parameters.statistics}) {
+    const std::size_t expected = numbers->size();
+    reader.array<float>(*numbers, "parameters");
+    if (numbers->size() != expected) {
+      reject("it holds ", numbers->size(), " parameters where its layers have ", expected);
+    }
+  }
+  return model;
+}
+
+/// A model alone comes back as a checkpoint whose training is done.
+inline ecbnn::Checkpoint<> decode_ecbnn(std::string_view bytes,
+                                        const ecbnn::FrontEndMaker<float>& front_end) try {
+  ByteReader reader = open_ecbnn(bytes);
+  const nlohmann::json header = parse_ecbnn_header(reader);
+  ecbnn::Checkpoint<> result{decode_model(header, reader, front_end), {}, {.progress = 1}};
+  if (header.contains("training")) {
+    const nlohmann::json& part = header.at("training");
+    TrainingState<float>& state = result.state;
+    result.options = settings_from_json<ecbnn::TrainOptions>(part);
+    result.options.seed = ecbnn_field<std::uint64_t>(part, "seed");
+    state.step = state.optimiser.steps = state.critic_optimiser.steps =
+        ecbnn_field<Index>(part, "step");
+    state.progress = ecbnn_field<double>(part, "progress");
+    state.seconds = ecbnn_field<double>(part, "seconds");
+    state.fingerprint = ecbnn_field<std::uint64_t>(part, "fingerprint");
+    check_setting("its step", static_cast<double>(state.step), 0,
+                  static_cast<double>(result.options.steps));
+    check_setting("its progress", state.progress, 0, 1);
+    check_not_negative(state.seconds, "its time spent");
+    reader.array<std::int64_t>(state.lanes, "stream positions");
+    for_each_training_array(state, [&](std::vector<float>& array, const char* name) {
+      reader.array<float>(array, name);
+    });
+  }
+  if (!reader.empty()) {
+    reject("it goes on after its last array");
+  }
+  return result;
+} catch (const nlohmann::json::exception& error) {
+  reject("its header is unusable: ", std::string_view(error.what()).substr(0, 200));
+}
+
+}  // namespace mfed::detail
+
+namespace mfed::ecbnn {
+
+inline void save(const Model<>& model, const std::filesystem::path& path) {
+  detail::atomic_write(path, detail::encode_ecbnn(model, nullptr));
+}
+
+inline void save(const Checkpoint<>& checkpoint, const std::filesystem::path& path) {
+  detail::atomic_write(path, detail::encode_ecbnn(checkpoint.model, &checkpoint));
+}
+
+/// A file that holds a model alone gives a checkpoint that is `done`, and cannot be resumed.
+inline Checkpoint<> load_checkpoint(
+    const std::filesystem::path& path,
+    const FrontEndMaker<float>& front_end = standard_front_end<float>) {
+  try {
+    return detail::decode_ecbnn(detail::read_ecbnn_file(path), front_end);
+  } catch (const InputError& error) {
+    detail::reject("cannot load ", path.string(), ": ", error.what());
+  }
+}
+
+/// Reads either kind of file.
+inline Model<> load_model(const std::filesystem::path& path,
+                          const FrontEndMaker<float>& front_end = standard_front_end<float>) {
+  return load_checkpoint(path, front_end).model;
+}
+
+}  // namespace mfed::ecbnn
