@@ -40,7 +40,8 @@ int main(int argc, char** argv) try {
                 << answer.disagreement(0) << '\n';
     }
   }
-  std::cout << "\nAccuracy on 200 such streams: " << accuracy(stream, unseen).frames << '\n';
+  std::cout << "\nAccuracy on 200 such streams: " << accuracy(stream, unseen).frames << " after "
+            << steps << " steps. Pass 1500 to see it adapt fully.\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -129,7 +129,13 @@ class Stream {
                      detail::describe(shape), " in each column");
     }
     raw_.resize(static_cast<std::size_t>(frames.size()));
-    ad::View<double>(raw_.data(), frames.rows(), frames.cols()) = frames.template cast<double>();
+    // A plain loop, since GCC 12 falsely warns of Eigen's vectorised copy from a small vector.
+    const Eigen::Ref<const Matrix<typename Derived::Scalar>> view(frames);
+    for (Index t = 0; t < view.cols(); ++t) {
+      for (Index i = 0; i < view.rows(); ++i) {
+        detail::at(raw_, t * view.rows() + i) = static_cast<double>(view(i, t));
+      }
+    }
     return classify(frames.cols());
   }
 
