@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstring>
@@ -13,6 +14,8 @@ namespace support {
 namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
+constexpr std::array<std::string_view, 12> kNpyTypes{"b1", "i1", "i2", "i4", "i8", "u1",
+                                                     "u2", "u4", "u8", "f2", "f4", "f8"};
 
 /// The header is a Python dictionary with three keys.
 class NpyHeader {
@@ -35,11 +38,9 @@ class NpyHeader {
     std::string_view code = value("descr");
     const char quote = code.front();
     code = code.substr(1, code.find(quote, 1) - 1);
-    const bool known =
-        (quote == '\'' || quote == '"') && code.size() == 3 &&
-        std::string_view("<>|=").find(code[0]) != std::string_view::npos &&
-        std::string_view("b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8").find(code.substr(1)) % 3 == 0 &&
-        code[2] >= '1' && code[2] <= '8' && code[1] >= 'b';
+    const bool known = (quote == '\'' || quote == '"') && code.size() == 3 &&
+                       std::string_view("<>|=").find(code[0]) != std::string_view::npos &&
+                       std::ranges::find(kNpyTypes, code.substr(1)) != kNpyTypes.end();
     if (!known) {
       mfed::detail::reject(source_, " holds the type '", printable(code.substr(0, 40)),
                            "'; it must hold booleans, integers, or floats of 16 to 64 bits");
