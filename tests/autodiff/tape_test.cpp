@@ -158,7 +158,7 @@ TEST_CASE("a handle from elsewhere is refused") {
   check_refusal([&] { other.backward(fresh); }, "backward: a Var is from another tape");
   check_refusal([&] { exp(Var{}); }, "exp: a Var is empty");
   check_refusal([&] { fresh.gradient(); }, "is a constant");
-  STATIC_REQUIRE_FALSE(mfed::detail::Stored<MatrixXd, double>);
+  STATIC_REQUIRE_FALSE(mfed::detail::ReferableMatrix<MatrixXd, double>);
 }
 
 TEST_CASE("parameters are referenced, constants skipped and gradients stopped") {
