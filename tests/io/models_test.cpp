@@ -74,7 +74,8 @@ std::vector<double> steps(M& model, Index count) {
   for (Index step = 0; step < count; ++step) {
     const mfed::Fidelity fidelity(step % 2 == 0 ? 0.3 : 1, step % 2);
     const VectorXd gains = mfed::InformationGain{}(model, candidates, {&fidelity, 1}).value;
-    const Index best = std::max_element(gains.begin(), gains.end()) - gains.begin();
+    Index best = 0;
+    gains.maxCoeff(&best);
     model.observe(VectorXd(candidates.row(best)), std::sin(candidates(best, 0)), fidelity);
     trace.insert(trace.end(), gains.begin(), gains.end());
   }

@@ -180,9 +180,9 @@ class Multiplier {
 
 /// An Eigen matrix, map or block as a factor of a product.
 template <class T>
-struct Factor {
+struct ProductSide {
   template <class M>
-  Factor(const M& matrix, bool transposed)
+  ProductSide(const M& matrix, bool transposed)
       : entries{matrix.data(), matrix.rowStride(), matrix.colStride()},
         rows(matrix.rows()),
         cols(matrix.cols()) {
@@ -198,7 +198,7 @@ struct Factor {
 };
 
 template <class Out, class T>
-void multiply_into(Out& out, Factor<T> left, Factor<T> right, bool add) {
+void multiply_into(Out& out, ProductSide<T> left, ProductSide<T> right, bool add) {
   if (left.cols != right.rows || out.rows() != left.rows || out.cols() != right.cols) {
     reject("matrix product: ", left.rows, "x", left.cols, " times ", right.rows, "x", right.cols,
            " does not give ", shape_of(out));
@@ -223,15 +223,15 @@ namespace mfed::ad {
 /// `out` overlaps neither factor. It never allocates.
 template <class Out, class Left, class Right, Real T = typename Left::Scalar>
 void assign_product(Out&& out, const Left& left, const Right& right, Transposes transposes = {}) {
-  detail::multiply_into(out, detail::Factor<T>(left, transposes.left),
-                        detail::Factor<T>(right, transposes.right), false);
+  detail::multiply_into(out, detail::ProductSide<T>(left, transposes.left),
+                        detail::ProductSide<T>(right, transposes.right), false);
 }
 
 /// out += left right, likewise.
 template <class Out, class Left, class Right, Real T = typename Left::Scalar>
 void add_product(Out&& out, const Left& left, const Right& right, Transposes transposes = {}) {
-  detail::multiply_into(out, detail::Factor<T>(left, transposes.left),
-                        detail::Factor<T>(right, transposes.right), true);
+  detail::multiply_into(out, detail::ProductSide<T>(left, transposes.left),
+                        detail::ProductSide<T>(right, transposes.right), true);
 }
 
 }  // namespace mfed::ad

@@ -149,8 +149,8 @@ struct MatrixProduct {
   ad::Transposes flip;
 
   void forward(const ad::ForwardStep<T>& step) const {
-    const Factor<T> a(step.input(0), flip.left);
-    const Factor<T> b(step.input(1), flip.right);
+    const ProductSide<T> a(step.input(0), flip.left);
+    const ProductSide<T> b(step.input(1), flip.right);
     if (a.cols != b.rows) {
       step.reject_shapes(0, 1,
                          concat("the first needs as many ", flip.left ? "rows" : "columns",

@@ -34,9 +34,8 @@ void fill(StudyFiles& files, const std::string& type, bool biased, const Units& 
     const std::string row = csv_row({(a + 7 * units.shift) * units.input, b - 40 * units.shift});
     const auto read = [&](const std::string& fidelity, double value) {
       const double count = type == "logistic" ? (value > 1.2 ? 1 : 0) : std::round(std::abs(value));
-      files.observations +=
-          row + "," + fidelity + "," +
-          json(gaussian ? (value + 90 * units.shift) * units.output : count).dump() + "\n";
+      const json result = gaussian ? (value + 90 * units.shift) * units.output : count;
+      files.observations += mfed::detail::concat(row, ",", fidelity, ",", result.dump(), "\n");
     };
     files.candidates += row + "\n";
     if (i < 7) {
