@@ -29,6 +29,18 @@ inline void check_experiments(const std::vector<Experiment>& experiments, std::s
   }
 }
 
+/// Calls `visit(index, instrument)` for each experiment that the checked exclusions cover.
+template <std::invocable<Index, Index> Visit>
+void for_each_excluded(const Options& options, Index instruments, const Visit& visit) {
+  for (const auto [index, instrument] : options.excluded) {
+    for (Index k = 0; k < instruments; ++k) {
+      if (instrument == k || instrument == kAnyInstrument) {
+        visit(index, k);
+      }
+    }
+  }
+}
+
 /// It refers to the candidates and the instruments, which must outlive it.
 class Offers {
  public:
@@ -52,13 +64,8 @@ class Offers {
     for (const Experiment& experiment : options.pending) {
       use(experiment.index, experiment.instrument);
     }
-    for (const auto [index, instrument] : options.excluded) {
-      for (Index k = 0; k < costs_.cols(); ++k) {
-        if (instrument == k || instrument == kAnyInstrument) {
-          at(closed_, k * size() + index) = true;
-        }
-      }
-    }
+    for_each_excluded(options, costs_.cols(),
+                      [&](Index index, Index k) { at(closed_, k * size() + index) = true; });
   }
 
   Index size() const { return candidates_->rows(); }
