@@ -154,12 +154,15 @@ class ParticleGain {
     sampled_ = true;
   }
 
-  /// `which` is a position in the list of zetas. There must be an outcome.
+  /// The gain alone. `which` is a position in the list of zetas.
+  double value(Index which) const { return gain_without(which, kGroups); }
+
+  /// The same with its error. There must be an outcome.
   GainEstimate estimate(Index which) const {
     const ByGroup without =
         ByGroup::NullaryExpr([&](Index group) { return gain_without(which, group); });
     const double spread = (without - without.mean()).square().sum();
-    GainEstimate result{.value = gain_without(which, kGroups),
+    GainEstimate result{.value = value(which),
                         .standard_error = std::sqrt(spread * (kGroups - 1) / kGroups)};
     double unlisted = 1;
     for (const Outcome& outcome : outcomes_) {

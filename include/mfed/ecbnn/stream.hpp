@@ -96,6 +96,9 @@ class Stream {
 
   const Model<T>& model() const { return *model_; }
 
+  /// Each particle's standard normal draw e, a column each: its weights are m + sqrt(s) e.
+  const Matrix<T>& draws() const { return noise_; }
+
   /// The frames taken since the last reset.
   Index frames() const { return frames_; }
 
