@@ -178,7 +178,7 @@ TEST_CASE("bad slices are named") {
       mfed::suggest(prior(), slices, {{.name = "free", .cost_per_cut = 0, .cost_per_spot = 0}}),
       says("cost of instrument \"free\" is 0"));
   CHECK_THROWS_WITH(
-      mfed::suggest(prior(), Slices(lattice(101, 100), {.thickness = 500, .candidates = 1}), {{}}),
+      mfed::score(prior(), Slices(lattice(101, 100), {.thickness = 500, .candidates = 1}), {{}}),
       says("10100 spots"));
 }
 

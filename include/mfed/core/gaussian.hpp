@@ -22,12 +22,6 @@
 
 namespace mfed::detail {
 
-/// The posterior over a fixed table of designs.
-struct TablePosterior {
-  Eigen::VectorXd variance;
-  std::function<Eigen::MatrixXd(std::span<const std::int32_t> rows)> covariance;
-};
-
 /// The posterior covariance of the given designs with a fixed set of others.
 using CrossCovariance = std::function<Eigen::MatrixXd(const Points&)>;
 

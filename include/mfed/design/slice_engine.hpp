@@ -7,11 +7,16 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
+#include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "mfed/design/greedy.hpp"
+#include "mfed/design/slice_screen.hpp"
 #include "mfed/design/slice_search.hpp"
+#include "mfed/design/slice_views.hpp"
 
 namespace mfed {
 namespace detail {
@@ -30,24 +35,73 @@ inline std::vector<SlicePick> cut_pending(SliceOffers& offers, const Options& op
   return picks;
 }
 
-template <GaussianModel M>
-SliceSearch<M> make_search(const M& model, const Slices& slices, const Technologies& technologies,
-                           const Options& options) {
-  SliceOffers offers(slices, technologies, options);
-  const std::vector<SlicePick> pending = cut_pending(offers, options);
-  return {model, std::move(offers), pending};
-}
+/// The limits of the exact search, where the options leave the choice open.
+inline constexpr Index kMostExactSpots = 20'000;
+inline constexpr Index kMostExactSliceSpots = 1'000;
+
+/// The slices on offer, which search suits them, and the pending cuts.
+struct SliceProblem {
+  SliceOffers offers;
+  bool exact;
+  std::vector<SlicePick> pending;
+
+  SliceProblem(const Slices& slices, const Technologies& technologies, const Options& options)
+      : offers(slices, technologies, options),
+        exact(slices.exact().value_or(slices.spots().rows() <= kMostExactSpots &&
+                                      std::ssize(offers.largest().spots) <= kMostExactSliceSpots)),
+        pending(cut_pending(offers, options)) {}
+};
+
+/// The exact search or the screening.
+class EitherSearch {
+ public:
+  using pick_type = SlicePick;
+
+  template <GaussianModel M>
+  EitherSearch(const M& model, SliceProblem problem) : search_(make(model, std::move(problem))) {}
+
+  std::optional<SlicePick> best(Merit merit, double max_cost) {
+    return std::visit([&](auto& search) { return search.best(merit, max_cost); }, search_);
+  }
+  void take(const SlicePick& pick) {
+    std::visit([&](auto& search) { search.take(pick); }, search_);
+  }
+  std::optional<double> headroom(const Options& options) {
+    return std::visit([&](auto& search) { return search.headroom(options); }, search_);
+  }
+  Supply supply() const {
+    return std::visit([](const auto& search) { return search.supply(); }, search_);
+  }
+  std::vector<std::string> notes() const {
+    return std::visit([](const auto& search) { return search.notes(); }, search_);
+  }
+
+ private:
+  template <GaussianModel M>
+  static std::variant<SliceSearch, SliceScreen> make(const M& model, SliceProblem problem) {
+    if (problem.exact) {
+      const Eigen::MatrixXd& spots = problem.offers.slices().spots();
+      return SliceSearch(table_view(model, spots), model.noise_variance(),
+                         std::move(problem.offers), problem.pending);
+    }
+    return SliceScreen(readings_view(model), model.noise_variance(), std::move(problem.offers),
+                       problem.pending);
+  }
+
+  std::variant<SliceSearch, SliceScreen> search_;
+};
 
 }  // namespace detail
 
-/// Every whole slice on every technology, given the pending ones. One that observes no spot has a
-/// gain and a rate of zero.
+/// Every whole slice on every technology, given the pending ones. The gains are always exact. A
+/// slice that observes no spot has a gain and a rate of zero.
 template <GaussianModel M>
 Scores score(const M& model, const Slices& slices, const Technologies& technologies,
              const Options& options = {}) {
   const detail::SliceOffers offers(slices, technologies, options);
   detail::SliceOffers after_pending = offers;
-  detail::SliceSearch<M> search(model, offers, detail::cut_pending(after_pending, options));
+  detail::SliceSearch search(detail::table_view(model, slices.spots()), model.noise_variance(),
+                             offers, detail::cut_pending(after_pending, options));
   Scores scores{.gain = search.gains()};
   scores.cost = Eigen::MatrixXd::NullaryExpr(offers.size(), offers.instruments(),
                                              [&](Index i, Index k) { return offers.cost(i, k); });
@@ -60,7 +114,7 @@ Scores score(const M& model, const Slices& slices, const Technologies& technolog
 template <GaussianModel M>
 SliceSuggestion suggest(const M& model, const Slices& slices, const Technologies& technologies,
                         const Options& options = {}) {
-  auto search = detail::make_search(model, slices, technologies, options);
+  detail::EitherSearch search(model, {slices, technologies, options});
   return {detail::best_or_throw(search, options), search.notes()};
 }
 
@@ -69,7 +123,7 @@ template <GaussianModel M>
 SlicePlan plan(const M& model, const Slices& slices, const Technologies& technologies,
                const Options& options) {
   return detail::greedy_plan(
-      [&] { return detail::make_search(model, slices, technologies, options); }, options);
+      [&] { return detail::EitherSearch(model, {slices, technologies, options}); }, options);
 }
 
 /// The measuring loop. `measure(pick)` returns a value for each of `pick.spots`, in their order.
@@ -77,14 +131,13 @@ template <GaussianModel M, std::invocable<const SlicePick&> Measure>
 Log<Eigen::VectorXd, SlicePick> run(M& model, const Slices& slices,
                                     const Technologies& technologies, Measure measure,
                                     const Options& options) {
-  detail::SliceOffers offers(slices, technologies, options);
-  const std::vector<SlicePick> pending = detail::cut_pending(offers, options);
+  detail::SliceProblem problem(slices, technologies, options);
   return detail::greedy_run<Eigen::VectorXd, true>(
-      [&] { return detail::SliceSearch<M>(model, offers, pending); },
+      [&] { return detail::EitherSearch(model, problem); },
       [&](const SlicePick& pick) -> Eigen::VectorXd {
         Eigen::VectorXd values = measure(pick);
         model.observe(detail::gather(slices.spots(), pick.spots), values, pick.fidelity);
-        offers.cut(pick);
+        problem.offers.cut(pick);
         return values;
       },
       options);

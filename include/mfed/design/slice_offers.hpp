@@ -3,19 +3,24 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <concepts>
 #include <cstdint>
+#include <numeric>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "mfed/design/headroom.hpp"
 #include "mfed/design/offers.hpp"
 #include "mfed/design/technology.hpp"
 
 namespace mfed::detail {
 
-/// The most spots in one slice. Scoring it takes a square matrix of that order.
-inline constexpr Index kMaxSliceSpots = 10'000;
+/// The most spots in all slices together. They then fill 800 MB.
+inline constexpr Index kMaxMemberships = 200'000'000;
 
 /// The part of a candidate slice that lies within one fragment.
 struct Section {
@@ -32,6 +37,7 @@ class SliceOffers {
       : slices_(&slices),
         technologies_(&technologies),
         fidelities_(fidelities_of(technologies)),
+        by_fidelity_(technologies.size()),
         sections_(slices.planes().size()),
         excluded_(sections_.size() * technologies.size(), false) {
     for (Index k = 0; k < instruments(); ++k) {
@@ -43,18 +49,17 @@ class SliceOffers {
     }
     check_experiments(options.pending, "pending", size(), instruments(), /*allow_any=*/false);
     check_experiments(options.excluded, "excluded", size(), instruments(), /*allow_any=*/true);
-    for (const auto [index, instrument] : options.excluded) {
-      for (Index k = 0; k < instruments(); ++k) {
-        if (instrument == k || instrument == kAnyInstrument) {
-          at(excluded_, index * instruments() + k) = true;
-        }
-      }
-    }
+    for_each_excluded(options, instruments(), [&](Index index, Index k) {
+      at(excluded_, index * instruments() + k) = true;
+    });
+    std::iota(by_fidelity_.begin(), by_fidelity_.end(), 0);
+    std::ranges::sort(by_fidelity_, {}, [&](Index k) { return -fidelity(k).zeta; });
+    std::atomic<Index> memberships = 0;
     parallel_for(size(), [&](Index slice) {
       const std::vector<Index> members = slices.members(slice);
-      if (std::ssize(members) > kMaxSliceSpots) {
-        reject("slice ", slice, " holds ", members.size(), " spots, and the most is ",
-               kMaxSliceSpots, "; make the slices thinner");
+      if ((memberships += std::ssize(members)) > kMaxMemberships) {
+        reject("the ", size(), " slices hold more than ", kMaxMemberships,
+               " spots together; make them fewer or thinner");
       }
       at(sections_, slice) = {.slice = slice, .spots = {members.begin(), members.end()}};
     });
@@ -66,9 +71,23 @@ class SliceOffers {
   const Section& section(Index index) const { return at(sections_, index); }
   Fidelity fidelity(Index instrument) const { return at(fidelities_, instrument); }
 
+  /// The technologies, from the highest zeta down.
+  const std::vector<Index>& by_fidelity() const { return by_fidelity_; }
+
+  /// The section with the most spots.
+  const Section& largest() const {
+    return *std::ranges::max_element(sections_, {},
+                                     [](const Section& each) { return each.spots.size(); });
+  }
+
   /// The number of spots that a technology observes in a section.
   Index observed(Index index, Index instrument) const {
     return observed_count(fidelity(instrument).zeta, std::ssize(section(index).spots));
+  }
+
+  std::span<const std::int32_t> observed_spots(Index index, Index instrument) const {
+    return std::span(section(index).spots)
+        .first(static_cast<std::size_t>(observed(index, instrument)));
   }
 
   double cost(Index index, Index instrument) const {
@@ -102,10 +121,28 @@ class SliceOffers {
     return supply;
   }
 
+  /// The most that a plan could add, where `bound(index, instrument)` is the most that one cut
+  /// gains. With fragments, other plans choose among other sections, so there is no such figure.
+  template <std::invocable<Index, Index> Bound>
+  std::optional<double> headroom(const Options& options, const Bound& bound) const {
+    if (slices_->fragments()) {
+      return std::nullopt;
+    }
+    Headroom headroom(options, /*repeats=*/false);
+    for (Index index = 0; index < size() && options.count != 0; ++index) {
+      for (Index k = 0; k < instruments(); ++k) {
+        if (allowed(index, k)) {
+          headroom.add(bound(index, k), cost(index, k));
+        }
+      }
+    }
+    return headroom.value();
+  }
+
   SlicePick pick(const Choice& choice) const {
     const Section& chosen = section(choice.index);
-    std::vector<Index> spots(chosen.spots.begin(),
-                             chosen.spots.begin() + observed(choice.index, choice.instrument));
+    const auto seen = observed_spots(choice.index, choice.instrument);
+    std::vector<Index> spots(seen.begin(), seen.end());
     std::ranges::sort(spots);
     return {.index = chosen.slice,
             .plane = at(slices_->planes(), chosen.slice),
@@ -161,6 +198,7 @@ class SliceOffers {
   const Slices* slices_;
   const Technologies* technologies_;
   std::vector<Fidelity> fidelities_;
+  std::vector<Index> by_fidelity_;
   std::vector<Section> sections_;
   std::vector<bool> excluded_;  // For each slice and technology.
   Index cuts_ = 0;

@@ -1,17 +1,21 @@
 /// @file
-/// The lazy search over slices.
+/// The exact search over slices.
 ///
-/// Each technology observes a prefix of the section's spots, so one factorisation at the highest
-/// fidelity bounds the gain of them all, and a lower one is factorised only if it could still win.
-/// Gains only shrink, so old ones are bounds too, except in a section that a cut has shortened.
-/// A new cut takes from a section the information that the two share, which is at least what it
-/// takes from any one of the section's spots; so marginal variances alone tighten the old bounds.
+/// A section's gain is a sum over tiles of its spots, each given the tiles before it. Every term
+/// only shrinks as cuts are made, so old terms are bounds, except in a section that a cut has
+/// shortened. A section is rescored from its first tile on, and left as soon as the new terms and
+/// the old ones together cannot win. Its spots are in random order, so the first tiles cover all
+/// of it and show most of what it has lost.
+///
+/// Each technology observes a prefix of the spots, so a term at one fidelity also bounds those at
+/// the lower ones.
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <array>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -19,27 +23,34 @@
 #include <utility>
 #include <vector>
 
-#include "mfed/core/gaussian.hpp"
-#include "mfed/design/headroom.hpp"
-#include "mfed/design/lookahead.hpp"
+#include "mfed/core/spot_views.hpp"
 #include "mfed/design/slice_offers.hpp"
 
 namespace mfed::detail {
 
-template <GaussianModel M>
+/// The most spots in a slice that is scored exactly. That takes two triangles of this order.
+inline constexpr Index kMaxSliceSpots = 10'000;
+
 class SliceSearch {
  public:
   using pick_type = SlicePick;
 
-  /// `pending` holds cuts that `offers` has made but the model has not observed.
-  SliceSearch(const M& model, SliceOffers offers, const std::vector<SlicePick>& pending)
-      : offers_(std::move(offers)),
-        ahead_(model, /*seed=*/0),
-        by_fidelity_(static_cast<std::size_t>(offers_.instruments())),
+  /// `pending` holds cuts that `offers` has made but the posterior has not observed.
+  SliceSearch(std::unique_ptr<TablePosterior> posterior, double noise_variance, SliceOffers offers,
+              const std::vector<SlicePick>& pending)
+      : posterior_(std::move(posterior)),
+        noise_variance_(noise_variance),
+        offers_(std::move(offers)),
+        terms_(static_cast<std::size_t>(offers_.size())),
         scores_(static_cast<std::size_t>(offers_.size() * offers_.instruments())) {
-    std::iota(by_fidelity_.begin(), by_fidelity_.end(), 0);
-    std::ranges::sort(by_fidelity_, {}, [&](Index k) { return -offers_.fidelity(k).zeta; });
-    std::ranges::for_each(pending, [&](const SlicePick& pick) { assume(pick); });
+    if (const Section& largest = offers_.largest(); std::ssize(largest.spots) > kMaxSliceSpots) {
+      reject("slice ", largest.slice, " holds ", largest.spots.size(),
+             " spots, and the most for exact scoring is ", kMaxSliceSpots,
+             "; make the slices thinner");
+    }
+    for (const SlicePick& pick : pending) {
+      posterior_->assume(pick.spots, pick.fidelity);
+    }
   }
 
   std::optional<SlicePick> best(Merit merit, double max_cost) {
@@ -54,7 +65,7 @@ class SliceSearch {
       }
     }
     std::ranges::sort(order, std::greater<>{});
-    prepare();
+    posterior_->prepare();
     Best best(merit);
     auto next = order.begin();
     for (Index size = 2; next != order.end() && best.would_take(*next);) {
@@ -71,28 +82,18 @@ class SliceSearch {
   }
 
   void take(const SlicePick& pick) {
-    assume(pick);
+    posterior_->assume(pick.spots, pick.fidelity);
     ++picks_;
     for (const Index index : offers_.cut(pick)) {
+      at(terms_, index).resize(0, 0);
       std::fill_n(&score(index, 0), offers_.instruments(), Score{});
     }
+    terms_.resize(static_cast<std::size_t>(offers_.size()));
     scores_.resize(static_cast<std::size_t>(offers_.size() * offers_.instruments()));
   }
 
-  /// With fragments, other plans choose among other sections, so there is no bound.
   std::optional<double> headroom(const Options& options) {
-    if (offers_.slices().fragments()) {
-      return std::nullopt;
-    }
-    Headroom headroom(options, /*repeats=*/false);
-    for (Index index = 0; index < offers_.size() && options.count != 0; ++index) {
-      for (Index k = 0; k < offers_.instruments(); ++k) {
-        if (offers_.allowed(index, k)) {
-          headroom.add(score(index, k).gain, offers_.cost(index, k));
-        }
-      }
-    }
-    return headroom.value();
+    return offers_.headroom(options, [&](Index index, Index k) { return score(index, k).gain; });
   }
 
   Supply supply() const { return offers_.supply(); }
@@ -100,120 +101,107 @@ class SliceSearch {
 
   /// The exact gain of every section on every technology.
   Eigen::MatrixXd gains() {
-    prepare();
+    posterior_->prepare();
     Eigen::MatrixXd gains(offers_.size(), offers_.instruments());
     parallel_for(offers_.size(), [&](Index index) {
-      const Eigen::MatrixXd joint = covariance(index);
-      for (Index k = 0; k < offers_.instruments(); ++k) {
-        gains(index, k) = prefix_gains(joint, index, k)[offers_.observed(index, k)];
+      Work work = start(index);
+      for (const Index k : offers_.by_fidelity()) {
+        renew(index, k, work, [] { return true; });
+        gains(index, k) = score(index, k).gain;
       }
     });
     return gains;
   }
 
  private:
+  static constexpr double kUnknown = std::numeric_limits<double>::infinity();
+
   struct Score {
-    double gain = std::numeric_limits<double>::infinity();  // An upper bound.
-    Index exact_at = -1;  // The number of picks at which it was exact.
+    double gain = kUnknown;  // An upper bound: the sum of the terms.
+    Index exact_at = -1;     // The number of picks at which it was exact.
+  };
+
+  /// What the technologies share while one section is scored.
+  struct Work {
+    Index spots;
+    CovarianceTiles source;
+    Triangle covariance{spots};
+    TileFactor factor{spots};
+    Index tiles = 0;  // Of the covariance, so far.
   };
 
   Score& score(Index index, Index instrument) {
     return at(scores_, index * offers_.instruments() + instrument);
   }
 
-  void assume(const SlicePick& pick) {
-    table_.covariance = nullptr;
-    for (const Index spot : pick.spots) {
-      ahead_.assume(offers_.slices().spots().row(spot), pick.fidelity);
-    }
-  }
-
-  /// Sections share most of their spots, so a model may do its work on each spot just once.
-  TablePosterior tabulate() const {
-    const M* model = &ahead_.model();
-    const Eigen::MatrixXd* spots = &offers_.slices().spots();
-    if constexpr (requires { tabulate_posterior(*model, *spots); }) {
-      if (std::optional<TablePosterior> table = tabulate_posterior(*model, *spots)) {
-        return std::move(*table);
+  Work start(Index index) {
+    const auto spots = offers_.observed_spots(index, offers_.by_fidelity().front());
+    if (Eigen::MatrixXd& terms = at(terms_, index); terms.size() == 0) {
+      terms.setZero(ceil_div(std::ssize(spots), kLanes), offers_.instruments());
+      for (Index k = 0; k < terms.cols(); ++k) {
+        std::fill_n(terms.col(k).begin(), ceil_div(offers_.observed(index, k), kLanes), kUnknown);
       }
     }
-    return {model->predict(*spots).variance,
-            [model, spots](std::span<const std::int32_t> rows) -> Eigen::MatrixXd {
-              return model->covariance(gather(*spots, rows));
-            }};
+    return {.spots = std::ssize(spots), .source = posterior_->covariance(spots)};
   }
 
-  /// Brings the table up to date, and lowers each bound by what its spots have lost since.
-  void prepare() {
-    if (table_.covariance) {
-      return;
-    }
-    const Eigen::VectorXd before = std::exchange(table_, tabulate()).variance;
-    if (before.size() == 0) {
-      return;
-    }
-    parallel_for(offers_.instruments(), [&](Index k) {
-      const Eigen::ArrayXd loss =
-          ((before.array() + noise(k)) / (table_.variance.array() + noise(k))).log() / 2;
-      for (Index index = 0; index < offers_.size(); ++index) {
-        double most = 0;
-        for (const std::int32_t spot : observed_spots(index, k)) {
-          most = std::max(most, loss[spot]);
+  /// Makes a technology's terms exact, from the first on, for as long as `worthwhile()`.
+  template <std::predicate Worthwhile>
+  void renew(Index index, Index instrument, Work& work, const Worthwhile& worthwhile) {
+    Eigen::MatrixXd& terms = at(terms_, index);
+    const auto total = [&](Index k) {
+      return std::accumulate(terms.col(k).begin(), terms.col(k).end(), 0.0);
+    };
+    const auto lower = std::span(std::ranges::find(offers_.by_fidelity(), instrument) + 1,
+                                 offers_.by_fidelity().end());
+    const Index count = offers_.observed(index, instrument);
+    std::array<double, kLanes> noise{};
+    noise.fill(noise_variance_ / offers_.fidelity(instrument).zeta);
+    Index tile = 0;
+    for (; tile * kLanes < count && worthwhile(); ++tile) {
+      if (tile == work.tiles) {
+        write_tile(work.source, work.spots, work.tiles++, work.covariance.tile(tile));
+      }
+      const Index lanes = std::min(kLanes, count - tile * kLanes);
+      const SignalToNoise found =
+          work.factor.take(tile, work.covariance.tile(tile), lanes, noise.data());
+      const double gain = terms(tile, instrument) = found.gain(0, lanes);
+      for (const Index k : lower) {
+        if (const Index seen = offers_.observed(index, k) - tile * kLanes; seen > 0) {
+          terms(tile, k) = std::min(terms(tile, k), seen < lanes ? found.gain(0, seen) : gain);
         }
-        score(index, k).gain -= std::max(0.0, most - 1e-7);  // Rounding must not break the bound.
       }
-    });
-  }
-
-  double noise(Index instrument) const {
-    return ahead_.model().noise_variance() / offers_.fidelity(instrument).zeta;
-  }
-
-  std::span<const std::int32_t> observed_spots(Index index, Index instrument) const {
-    return std::span(offers_.section(index).spots)
-        .first(static_cast<std::size_t>(offers_.observed(index, instrument)));
-  }
-
-  /// Of the spots that any technology observes in a section.
-  Eigen::MatrixXd covariance(Index index) const {
-    return table_.covariance(observed_spots(index, by_fidelity_.front()));
-  }
-
-  Eigen::VectorXd prefix_gains(const Eigen::MatrixXd& joint, Index index, Index instrument) const {
-    return cumulative_gains(joint, offers_.observed(index, instrument),
-                            [tempered = noise(instrument)](Index /*row*/) { return tempered; });
+      score(index, instrument).gain = total(instrument);
+    }
+    if (tile * kLanes >= count) {
+      score(index, instrument) = {total(instrument), picks_};
+    }
+    for (const Index k : lower) {
+      score(index, k).gain = total(k);
+    }
   }
 
   void rescore(Index index, Best& best, double max_cost) {
-    std::optional<Eigen::MatrixXd> joint;
-    for (auto k = by_fidelity_.begin(); k != by_fidelity_.end(); ++k) {
-      const auto choice = [&] {
-        return Choice{index, *k, score(index, *k).gain, offers_.cost(index, *k)};
-      };
-      if (!offers_.allowed(index, *k) || choice().cost > max_cost ||
-          !best.would_take(Rank(choice(), best.merit()))) {
+    Work work = start(index);
+    for (const Index k : offers_.by_fidelity()) {
+      const double cost = offers_.cost(index, k);
+      const auto choice = [&] { return Choice{index, k, score(index, k).gain, cost}; };
+      const auto could_win = [&] { return best.would_take(Rank(choice(), best.merit())); };
+      if (!offers_.allowed(index, k) || cost > max_cost || !could_win()) {
         continue;
       }
-      if (score(index, *k).exact_at != picks_) {
-        if (!joint) {
-          joint = covariance(index);
-        }
-        const Eigen::VectorXd gains = prefix_gains(*joint, index, *k);
-        score(index, *k) = {gains[offers_.observed(index, *k)], picks_};
-        for (auto lower = k + 1; lower != by_fidelity_.end(); ++lower) {
-          double& bound = score(index, *lower).gain;
-          bound = std::min(bound, gains[offers_.observed(index, *lower)]);
-        }
+      if (score(index, k).exact_at != picks_) {
+        renew(index, k, work, could_win);
       }
       best.consider(choice());
     }
   }
 
+  std::unique_ptr<TablePosterior> posterior_;
+  double noise_variance_;
   SliceOffers offers_;
-  Lookahead<M> ahead_;
-  TablePosterior table_;            // Its covariance is empty while it is out of date.
-  std::vector<Index> by_fidelity_;  // The technologies, from the highest zeta down.
-  std::vector<Score> scores_;       // For each section and technology.
+  std::vector<Eigen::MatrixXd> terms_;  // For each section: tiles by technologies.
+  std::vector<Score> scores_;           // For each section and technology.
   Index picks_ = 0;
 };
 

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <numbers>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -63,6 +65,10 @@ struct SliceOptions {
 
   /// Decides which spots a fidelity below 1 observes.
   std::uint64_t seed = 0;
+
+  /// Whether each pick is exactly the best, or the best found by a much faster screening. By
+  /// default it is exact for up to 20,000 spots, if no slice holds more than 1,000.
+  std::optional<bool> exact{};
 };
 
 /// A family of candidate slices through the same spots. It knows where they are and nothing of
@@ -74,7 +80,8 @@ class Slices {
       : spots_(checked(spots)),
         thickness_(options.thickness ? *options.thickness : spot_spacing(spots)),
         fragments_(options.fragments),
-        seed_(options.seed) {
+        seed_(options.seed),
+        exact_(options.exact) {
     detail::check_positive(thickness_, "the thickness of a slice");
     const Index count = options.planes.empty() ? options.candidates : std::ssize(options.planes);
     if (count < 1 || count > kMaxPlanes) {
@@ -92,26 +99,37 @@ class Slices {
   const Eigen::MatrixXd& spots() const { return spots_; }
   double thickness() const { return thickness_; }
   bool fragments() const { return fragments_; }
+  std::optional<bool> exact() const { return exact_; }
 
   /// The candidates. Each normal has length 1.
   const std::vector<Plane>& planes() const { return planes_; }
 
   /// For each spot, 0 if it lies in the slice, and otherwise the side that it lies on: -1 or 1.
   Eigen::ArrayXi sides(Index slice) const {
-    const Eigen::ArrayXd height = heights(slice);
+    const Eigen::ArrayXd height = project(plane(slice));
     return (height > reach()).cast<int>() - (height < -reach()).cast<int>();
   }
 
   /// The spots in a slice, in an order drawn for that slice. Of n spots, a fidelity zeta observes
   /// the first floor(zeta n).
   std::vector<Index> members(Index slice) const {
-    const Eigen::ArrayXd distance = heights(slice).abs();
+    const Plane& chosen = plane(slice);
     const double limit = reach();
     std::vector<Index> inside;
     Rng rng(seed_, static_cast<std::uint64_t>(slice));
-    for (Index spot = 0; spot < distance.size(); ++spot) {
-      if (distance[spot] <= limit) {
-        inside.push_back(spot);
+    // Few spots are inside, so they are marked without a branch and then searched for.
+    constexpr Index kRun = 512;
+    std::array<double, kRun> heights{};
+    std::array<char, kRun> marks{};
+    for (Index first = 0; first < spots_.rows(); first += kRun) {
+      const Index count = std::min(kRun, spots_.rows() - first);
+      project(chosen, first, count, heights.data());
+      std::ranges::transform(heights, marks.begin(), [limit](double height) {
+        return static_cast<char>(std::abs(height) <= limit);
+      });
+      const std::string_view run(marks.data(), static_cast<std::size_t>(count));
+      for (auto i = run.find('\1'); i != std::string_view::npos; i = run.find('\1', i + 1)) {
+        inside.push_back(first + static_cast<Index>(i));
         std::swap(inside.back(), detail::at(inside, rng.below(std::ssize(inside))));
       }
     }
@@ -131,20 +149,27 @@ class Slices {
   /// The slack keeps spots on the very edge inside, whatever the unit.
   double reach() const { return thickness_ * (0.5 + 1e-7); }
 
-  Eigen::ArrayXd project(const Eigen::VectorXd& normal, double offset) const {
-    Eigen::ArrayXd height =
-        spots_.col(0).array() * normal[0] + spots_.col(1).array() * normal[1] - offset;
+  /// Writes the heights of `count` spots above a plane, from spot `first` on.
+  void project(const Plane& plane, Index first, Index count, double* out) const {
+    const auto axis = [&](Index which) { return spots_.col(which).segment(first, count).array(); };
+    Eigen::Map<Eigen::ArrayXd> height(out, count);
+    height = axis(0) * plane.normal[0] + axis(1) * plane.normal[1] - plane.offset;
     if (spots_.cols() == 3) {
-      height += spots_.col(2).array() * normal[2];
+      height += axis(2) * plane.normal[2];
     }
+  }
+
+  Eigen::ArrayXd project(const Plane& plane) const {
+    Eigen::ArrayXd height(spots_.rows());
+    project(plane, 0, spots_.rows(), height.data());
     return height;
   }
 
-  Eigen::ArrayXd heights(Index slice) const {
+  const Plane& plane(Index slice) const {
     if (slice < 0 || slice >= std::ssize(planes_)) {
       detail::reject("there is no slice ", slice, "; there are ", planes_.size());
     }
-    return project(detail::at(planes_, slice).normal, detail::at(planes_, slice).offset);
+    return detail::at(planes_, slice);
   }
 
   Plane normalised(const Plane& plane) const {
@@ -182,7 +207,7 @@ class Slices {
     const Index directions = count / offsets;
     for (Index which = 0; which < directions; ++which) {
       const Eigen::VectorXd normal = direction(which, directions);
-      const Eigen::ArrayXd height = project(normal, 0);
+      const Eigen::ArrayXd height = project({normal, 0});
       const double low = height.minCoeff() - thickness_ / 2;
       const double step = (height.maxCoeff() + thickness_ / 2 - low) / static_cast<double>(offsets);
       for (Index i = 0; i < offsets; ++i) {
@@ -195,6 +220,7 @@ class Slices {
   double thickness_;
   bool fragments_;
   std::uint64_t seed_;
+  std::optional<bool> exact_;
   std::vector<Plane> planes_;
 };
 

@@ -10,6 +10,7 @@
 
 #include "mfed/models/gaussian_base.hpp"
 #include "mfed/models/kernel_posterior.hpp"
+#include "mfed/models/kernel_table.hpp"
 
 namespace mfed {
 
@@ -120,13 +121,7 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
  private:
   friend detail::GaussianBase<GaussianProcess>;
 
-  /// For the search over slices, which finds it by argument-dependent lookup.
-  friend std::optional<detail::TablePosterior> tabulate_posterior(const GaussianProcess& model,
-                                                                  const Points& designs) {
-    return model.posterior_.tabulate(model.checked(designs));
-  }
-
-  /// For the diagnostics.
+  /// For the diagnostics and the slices, which find it by argument-dependent lookup.
   friend const detail::KernelPosterior<K>& posterior_of(const GaussianProcess& model) {
     return model.posterior_;
   }

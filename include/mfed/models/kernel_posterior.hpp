@@ -147,26 +147,6 @@ class KernelPosterior {
     return symmetric_covariance(points, whiten(points));
   }
 
-  /// Solves for all of `points` once, so that the covariance of any subset needs no solve. Returns
-  /// nothing if that would take more than 64 MB. The result refers to this posterior.
-  std::optional<TablePosterior> tabulate(const Points& points) const {
-    if (size() * points.rows() > Index{8} << 20) {
-      return std::nullopt;
-    }
-    Eigen::MatrixXd solved(size(), points.rows());
-    parallel_blocks(points.rows(), Cholesky::kGroup * kLanes, [&](Index first, Index count) {
-      whiten(points.middleRows(first, count)).to_columns(solved.middleCols(first, count));
-    });
-    TablePosterior table;
-    table.variance = prior_variance(points) - solved.colwise().squaredNorm().transpose();
-    table.variance = table.variance.cwiseMax(0);
-    table.covariance = [this, all = Eigen::MatrixXd(points), solved = std::move(solved)](
-                           std::span<const std::int32_t> rows) -> Eigen::MatrixXd {
-      return symmetric_covariance(gather(all, rows), Tiles::from_columns(solved, rows));
-    };
-    return table;
-  }
-
   Eigen::MatrixXd covariance(const Points& a, const Points& b) const {
     return b.rows() == 1 ? Eigen::MatrixXd(covariance_with(a, b)) : covariance_against(b)(a);
   }

@@ -1,0 +1,164 @@
+/// @file
+/// A Gaussian process for the searches over slices. See core/spot_views.hpp.
+///
+/// The covariance of two spots is k(a, b) - w(a)' w(b), with w as in kernel_posterior.hpp. Slices
+/// share most of their spots, so each spot's w is kept, and new readings only add entries to it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "mfed/core/spot_views.hpp"
+#include "mfed/models/kernel.hpp"
+
+namespace mfed {
+
+template <Kernel K>
+class GaussianProcess;
+
+namespace detail {
+
+/// The result refers to the kernel.
+template <Kernel K>
+CovarianceTiles kernel_tiles(const K& kernel, const Points& points) {
+  return [&kernel, inputs = Tiles(points), sites = Eigen::MatrixXd(points.transpose())](
+             Index tile, double* out) {
+    const Index rows = std::min(sites.cols(), (tile + 1) * kLanes);
+    KernelOps<K>::fill(kernel, inputs.tile(tile), {sites.data(), rows, sites.rows()}, out);
+  };
+}
+
+template <Kernel K>
+class KernelTable final : public TablePosterior {
+ public:
+  /// It keeps up to `capacity` numbers, and solves for the rest of w whenever that is needed.
+  KernelTable(const GaussianProcess<K>& model, const Eigen::MatrixXd& spots,
+              Index capacity = Index{32} << 20)
+      : model_(&model), spots_(&spots), most_kept_(capacity / spots.rows()) {
+    check_points(spots, model.dimension(), "design");
+  }
+
+  void assume(std::span<const Index> rows, Fidelity fidelity) override {
+    if (!copy_) {
+      model_ = &copy_.emplace(*model_);
+    }
+    // No covariance depends on the outcomes.
+    copy_->observe(gather(*spots_, rows), Eigen::VectorXd::Zero(std::ssize(rows)), fidelity);
+  }
+
+  void prepare() override {
+    sites_ = posterior_of(*model_).designs().transpose();
+    const Index end = std::min(model_->size(), most_kept_);
+    if (end == kept_) {
+      return;
+    }
+    Eigen::MatrixXd part(end - kept_, spots_->rows());
+    parallel_blocks(spots_->rows(), Cholesky::kGroup * kLanes, [&](Index first, Index count) {
+      std::vector<std::int32_t> rows(static_cast<std::size_t>(count));
+      std::iota(rows.begin(), rows.end(), static_cast<std::int32_t>(first));
+      Tiles w(count, Cholesky::padded(end));
+      whiten(rows, w, 0, w.count(), end);
+      for (Index spot = 0; spot < count; ++spot) {
+        const double* solved = w.column(spot) + kept_ * kLanes;
+        for (double& entry : part.col(first + spot)) {
+          entry = *solved;
+          solved += kLanes;
+        }
+      }
+    });
+    parts_.push_back(std::move(part));
+    kept_ = end;
+  }
+
+  CovarianceTiles covariance(std::span<const std::int32_t> rows) const override {
+    CovarianceTiles prior = kernel_tiles(model_->kernel(), gather(*spots_, rows));
+    const Index depth = model_->size();
+    if (depth == 0) {
+      return prior;
+    }
+    return [this, rows, depth, prior = std::move(prior),
+            w = Tiles(std::ssize(rows), Cholesky::padded(depth))](Index tile, double* out) mutable {
+      prior(tile, out);
+      whiten(rows, w, tile, tile + 1, depth);
+      for (Index other = 0; other <= tile; ++other) {
+        subtract_products(w.tile(other), w.tile(tile), depth, out + other * kLanes * kLanes);
+      }
+    };
+  }
+
+ private:
+  /// Writes the first `end` entries of w for tiles [first, last) of the spots `rows`.
+  void whiten(std::span<const std::int32_t> rows, Tiles& w, Index first, Index last,
+              Index end) const {
+    for (Index tile = first; tile < last; ++tile) {
+      std::array<Index, kLanes> lanes{};
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        at(lanes, lane) = at(rows, std::min(tile * kLanes + lane, std::ssize(rows) - 1));
+      }
+      double* out = w.tile(tile);
+      for (const Eigen::MatrixXd& part : parts_) {
+        copy_columns(part, lanes, out);
+        out += part.rows() * kLanes;
+      }
+      if (end > kept_) {
+        const Sites sites{&sites_(0, kept_), end - kept_, sites_.rows()};
+        KernelOps<K>::fill(model_->kernel(), Tiles(gather(*spots_, lanes)).tile(0), sites, out);
+      }
+    }
+    if (end > kept_) {
+      posterior_of(*model_).factor().solve(w, first, last, kept_, end);
+    }
+  }
+
+  static void copy_columns(const Eigen::MatrixXd& part, const std::array<Index, kLanes>& columns,
+                           double* out) {
+    std::array<const double*, kLanes> sources{};
+    std::ranges::transform(columns, sources.begin(), [&](Index spot) { return &part(0, spot); });
+    for (Index row = 0; row < part.rows(); ++row, out += kLanes) {
+      MFED_UNROLL
+      for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        out[lane] = sources[lane][row];
+      }
+    }
+  }
+
+  const GaussianProcess<K>* model_;
+  std::optional<GaussianProcess<K>> copy_;  // Made only to be changed.
+  const Eigen::MatrixXd* spots_;
+  Eigen::MatrixXd sites_;               // The observed designs, one to a column.
+  std::vector<Eigen::MatrixXd> parts_;  // Runs of entries of w, with a column for each spot.
+  Index kept_ = 0;                      // The entries in all parts together.
+  Index most_kept_;
+};
+
+template <Kernel K>
+std::unique_ptr<TablePosterior> tabulate_posterior(const GaussianProcess<K>& model,
+                                                   const Eigen::MatrixXd& spots) {
+  return std::make_unique<KernelTable<K>>(model, spots);
+}
+
+/// The result refers to the model.
+template <Kernel K>
+PriorAndReadings prior_and_readings(const GaussianProcess<K>& model) {
+  auto readings = model.readings();
+  Eigen::VectorXd noise(model.size());
+  std::ranges::transform(readings.fidelities, noise.begin(),
+                         [&](Fidelity each) { return model.noise_variance() / each.zeta; });
+  return {.prior =
+              [&model](const Points& points) {
+                check_points(points, model.dimension(), "design");
+                return kernel_tiles(model.kernel(), points);
+              },
+          .designs = std::move(readings.designs),
+          .noise = std::move(noise)};
+}
+
+}  // namespace detail
+}  // namespace mfed
