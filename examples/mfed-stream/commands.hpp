@@ -1,10 +1,11 @@
 /// @file
-/// The three commands, and their arguments as the user gave them.
+/// The commands, and their arguments as the user gave them.
 #pragma once
 
 #include <cstdint>
 #include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace stream {
@@ -42,8 +43,21 @@ struct ExperimentArguments {
   bool crop = false;
 };
 
+struct LabellingArguments {
+  std::string name{};
+  std::string data{};
+  std::string out{};
+  std::vector<std::uint64_t> seeds{};
+  std::vector<std::string> models{};  ///< None, one for all seeds, or one for each.
+  std::vector<std::string> settings{};
+  std::pair<double, double> cheap{0.3, 1};  ///< The share of wrong answers, and the cost.
+  std::pair<double, double> dear{0.02, 5};
+  double budget = 500;
+};
+
 void train(const TrainArguments& arguments, const Console& console);
 void predict(const PredictArguments& arguments, const Console& console);
 void experiment(const ExperimentArguments& arguments, const Console& console);
+void labelling(const LabellingArguments& arguments, const Console& console);
 
 }  // namespace stream

@@ -96,15 +96,43 @@ void add_experiment(CLI::App& app, ExperimentArguments& given, const Console& co
   command.callback([&] { experiment(given, console); });
 }
 
+void add_labelling(CLI::App& app, LabellingArguments& given, const Console& console) {
+  CLI::App& command = *app.add_subcommand(
+      "labelling", "Buy labels from simulated annotators, and measure accuracy against spend");
+  command.add_option("name", given.name)
+      ->required()
+      ->check(CLI::IsMember({"circle", "digits", "views"}));
+  command.add_option("--data", given.data, "The folder of data, for digits and views");
+  command.add_option("--out", given.out, "The folder for results (default: NAME-labelling)");
+  command.add_option("--seeds", given.seeds, "Such as 1,2,3 (default: 1,2,3,4,5)")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--models", given.models, "Trained models: one, or one for each seed")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--budget", given.budget, "What each strategy may spend (default: 500)");
+  command
+      .add_option("--cheap", given.cheap, "Its share of wrong answers and cost (default: 0.3,1)")
+      ->delimiter(',')
+      ->type_name("WRONG,COST");
+  command.add_option("--dear", given.dear, "Likewise (default: 0.02,5)")
+      ->delimiter(',')
+      ->type_name("WRONG,COST");
+  add_settings(command, given.settings);
+  command.callback([&] { labelling(given, console); });
+}
+
 int parse_and_run(const std::vector<std::string>& arguments, const Console& console) {
   CLI::App app("Classifies a drifting stream, adapting with no training at test time.",
                "mfed-stream");
   TrainArguments training;
   PredictArguments prediction;
   ExperimentArguments study;
+  LabellingArguments labels;
   add_train(app, training, console);
   add_predict(app, prediction, console);
   add_experiment(app, study, console);
+  add_labelling(app, labels, console);
   app.set_version_flag("--version", "mfed-stream 0.1.0");
   app.require_subcommand(1);
   app.footer(
