@@ -88,13 +88,7 @@ struct Bench {
     std::vector<Index> open(pool.truth.size());
     std::iota(open.begin(), open.end(), 0);
     double spent = 0;
-    const auto score_below = [&](double spend) {
-      while (trial.accuracy.size() < kSpendShares.size() &&
-             kSpendShares[trial.accuracy.size()] * budget * (1 + 1e-9) < spend) {
-        trial.accuracy.push_back(percent_right(posterior, held_out));
-      }
-    };
-    while (std::ssize(open) >= strategy.offered) {
+    while (true) {
       for (Index i = 0; i < strategy.offered; ++i) {
         std::swap(at(open, i), at(open, i + rng.below(std::ssize(open) - i)));
       }
@@ -102,9 +96,11 @@ struct Bench {
       const mfed::Pick pick =
           mfed::suggest(posterior, mfed::detail::gather(pool.designs, offered), hired);
       spent += pick.cost;
-      score_below(spent);
-      if (trial.accuracy.size() == kSpendShares.size()) {
-        break;
+      while (kSpendShares[trial.accuracy.size()] * budget * (1 + 1e-9) < spent) {
+        trial.accuracy.push_back(percent_right(posterior, held_out));  // Without this label.
+        if (trial.accuracy.size() == kSpendShares.size()) {
+          return trial;
+        }
       }
       const Index annotator = both ? pick.fidelity.instrument : strategy.only;
       posterior.observe(pick.design, at(at(answers, annotator), at(open, pick.index)),
@@ -113,8 +109,6 @@ struct Bench {
       ++at(trial.labels, annotator);
       trial.sample_sizes.push_back(posterior.effective_sample_size());
     }
-    score_below(2 * budget);
-    return trial;
   }
 };
 
@@ -157,6 +151,11 @@ SeedTrials run_trials(const Task& task, const ecbnn::Model<>& model, const Marke
     Bench bench{prior, sample_frames(prior, live, pool), sample_frames(prior, live, held_out)};
     for (std::size_t k = 0; k < market.annotators.size(); ++k) {
       const SimulatedAnnotator& annotator = market.annotators[k];
+      const Index spare = std::max<Index>(bench.pool.designs.rows() - kFramesOnOffer, 0);
+      if (market.budget / annotator.cost >= static_cast<double>(spare)) {
+        mfed::detail::reject("a budget of ", market.budget, " buys too many ", annotator.name,
+                             " labels; the pool has frames for fewer than ", spare);
+      }
       bench.instruments.push_back({annotator.name, result.zetas[k], annotator.cost});
       bench.answers.push_back(
           simulated_answers(annotator, bench.pool.truth, classes, mfed::Rng(seed, 4 + k)));
