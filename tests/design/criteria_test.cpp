@@ -69,6 +69,35 @@ TEST_CASE("the integral criterion is the drop in the variance of the average") {
               [](const Biased& model, const MatrixXd& at) { return model.covariance(at).mean(); });
 }
 
+/// Checks a long plan against scoring anew after each pick. With little noise, variances fall by
+/// many orders of magnitude on the way.
+template <class M, class C>
+void check_updates(M model, const C& criterion, mfed::Rng& rng) {
+  const MatrixXd candidates = uniform(rng, 40, 2);
+  for (Index i = 0; i < 60; ++i) {
+    model.observe(uniform(rng, 1, 2, -1, 0), vec({0}), {1, rng.below(2)});
+  }
+  for (const auto& pick :
+       mfed::plan(model, candidates, instruments(), {.count = 70}, criterion).picks) {
+    const MatrixXd rates = mfed::score(model, candidates, instruments(), {}, criterion).rate;
+    CHECK_THAT(pick.rate, WithinRel(rates(pick.index, pick.fidelity.instrument), 1e-5));
+    CHECK_THAT(pick.rate, WithinRel(rates.maxCoeff(), 1e-5));
+    model.anticipate(pick.design, pick.fidelity);
+  }
+}
+
+TEST_CASE("gains that are updated from pick to pick equal those scored anew") {
+  mfed::Rng rng(7);
+  for (const double noise : {0.1, 1e-7}) {
+    CAPTURE(noise);
+    const Biased model{{0.5}, biased().biases(), {.noise_variance = noise}};
+    check_updates(model, mfed::InformationGain{}, rng);
+    check_updates(model, mfed::VarianceReduction{}, rng);
+    check_updates(model, mfed::Integral{}, rng);
+    check_updates(Process{{0.5}, {.noise_variance = noise}}, mfed::VarianceReduction{}, rng);
+  }
+}
+
 TEST_CASE("an integral's error bar covers the truth") {
   const VectorXd grid = VectorXd::LinSpaced(6000, 0, std::numbers::pi);
   Process model{{1.0}, {.noise_variance = 1e-6}};

@@ -48,7 +48,7 @@ class LazySearch {
   std::optional<Pick> best(Merit merit, double max_cost) {
     Best best(merit);
     if (offers_.size() > 0 && max_cost >= cheapest_) {
-      if (std::exchange(scanned_, true)) {
+      if (std::exchange(scanned_, true) && offers_.size() > kOnePiece) {
         search_queue(best, max_cost);
       } else {
         scan(best, max_cost);
@@ -93,6 +93,7 @@ class LazySearch {
   // depend on the number of threads, so neither do the bounds.
   static constexpr Index kFirstBatch = 16;
   static constexpr Index kLargestBatch = 4096;
+  static constexpr Index kOnePiece = 64;  // So few are not worth sharing out.
 
   double gain(Index index, Index instrument) const {
     return gaussian_gain(variance_[index], at(noise_, instrument));
@@ -127,22 +128,32 @@ class LazySearch {
 
   void rescore(std::span<const Index> batch, Best& best, double max_cost) {
     const Index size = std::ssize(batch);
-    const Index piece = std::clamp<Index>(ceil_div(size, 4 * kFirstBatch) * kFirstBatch, 1, 256);
+    const Index piece = size <= kOnePiece
+                            ? kOnePiece
+                            : std::min<Index>(ceil_div(size, 4 * kFirstBatch) * kFirstBatch, 256);
     std::vector<Best> found(static_cast<std::size_t>(ceil_div(size, piece)), best);
     parallel_blocks(size, piece, [&](Index first, Index count) {
       const auto indices =
           batch.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count));
-      const Eigen::VectorXd floor = floors(indices, best, max_cost);
+      Eigen::VectorXd floor = floors(indices, best, max_cost);
       const Eigen::VectorXd variance =
           ahead_.model().variance_above(gather(offers_.candidates(), indices), floor);
+      Best& part = at(found, first / piece);
       for (Index i = 0; i < count; ++i) {
-        const Index index = at(indices, i);
-        variance_[index] = variance[i];
+        variance_[at(indices, i)] = variance[i];
         if (variance[i] >= floor[i]) {
-          at(exact_at_, index) = picks_;
-          if (variance[i] * slack_ >= floor[i]) {
-            at(found, first / piece).consider(offer(index, best.merit(), max_cost));
-          }
+          at(exact_at_, at(indices, i)) = picks_;
+        }
+      }
+      if (!part.choice()) {  // All floors are zero, and the largest variance gives better ones.
+        part.consider(offer(
+            at(indices, std::max_element(variance.begin(), variance.end()) - variance.begin()),
+            best.merit(), max_cost));
+        floor = floors(indices, part, max_cost);
+      }
+      for (Index i = 0; i < count; ++i) {
+        if (variance[i] * slack_ >= floor[i]) {
+          part.consider(offer(at(indices, i), best.merit(), max_cost));
         }
       }
     });
@@ -155,7 +166,7 @@ class LazySearch {
   void scan(Best& best, double max_cost) {
     const Index stride = std::max<Index>(1, offers_.size() / 251);
     std::vector<Index> batch;
-    Index batch_size = kFirstBatch;
+    Index batch_size = offers_.size() <= kOnePiece ? kOnePiece : kFirstBatch;
     const auto add = [&](Index index) {
       batch.push_back(index);
       if (std::ssize(batch) == batch_size) {

@@ -97,37 +97,59 @@ struct KernelOps<SignalKernel<K>> {
     return inputs == kAnyDimension ? inputs : inputs + 1;
   }
 
-  /// Works through runs of sites that have one source.
   static void fill(const SignalKernel<K>& kernel, const double* points, Sites sites, double* out) {
-    constexpr Index kRun = 48;
-    const Index inputs = sites.dimension - 1;
-    const double* sources = points + inputs * kLanes;
-    std::array<double, kLanes> scales{};
-    std::transform(sources, sources + kLanes, scales.begin(),
-                   [&](double source) { return kernel.scale(source); });
-    std::array<double, kRun * kLanes> own{};
-    for (Index first = 0; first < sites.count;) {
-      const double source = sites[first][inputs];
-      Sites run{sites[first], 1, inputs, sites.stride};
-      while (run.count < std::min(kRun, sites.count - first) && run[run.count][inputs] == source) {
-        ++run.count;
-      }
-      KernelOps<K>::fill(kernel.latent, points, run, out);
-      const double scale = kernel.scale(source);
-      for (Index i = 0; i < run.count * kLanes; i += kPackSize) {
-        store(out + i, load(out + i) * (load(scales.data() + i % kLanes) * scale));
-      }
-      if (source != 0 && std::find(sources, sources + kLanes, source) != sources + kLanes) {
-        const Bias<K>& bias = kernel.bias(source);
-        const double weight = bias.discrepancy_scale * bias.discrepancy_scale;
-        KernelOps<K>::fill(bias.discrepancy, points, run, own.data());
-        for (Index i = 0; i < run.count * kLanes; i += kPackSize) {
-          const Pack term = load(own.data() + i) * weight + bias.offset_variance;
-          store(out + i, load(out + i) + (load(sources + i % kLanes) == source ? term : Pack{}));
+    const Sites inputs{sites.data, sites.count, sites.dimension - 1, sites.stride};
+    const double* sources = points + inputs.dimension * kLanes;
+    if (kernel.with_latent) {
+      std::array<double, kLanes> scales{};
+      std::transform(sources, sources + kLanes, scales.begin(),
+                     [&](double source) { return kernel.scale(source); });
+      KernelOps<K>::fill(kernel.latent, points, inputs, out);
+      for (Index i = 0; i < sites.count; ++i) {
+        const double scale = kernel.scale(sites[i][inputs.dimension]);
+        for (const Index half : {Index{0}, kPackSize}) {
+          double* values = out + i * kLanes + half;
+          store(values, load(values) * (load(scales.data() + half) * scale));
         }
       }
-      first += run.count;
-      out += run.count * kLanes;
+    } else {
+      std::fill_n(out, sites.count * kLanes, 0.0);
+    }
+    for (Index b = 0; b < std::ssize(kernel.biases); ++b) {
+      const auto source = static_cast<double>(b + 1);
+      if (std::find(sources, sources + kLanes, source) != sources + kLanes) {
+        add_discrepancy(at(kernel.biases, b), source, points, inputs, out);
+      }
+    }
+  }
+
+ private:
+  /// Works through runs that start and end at sites of this source. Points and sites have their
+  /// source just after their inputs.
+  static void add_discrepancy(const Bias<K>& bias, double source, const double* points, Sites sites,
+                              double* out) {
+    constexpr Index kRun = 48;
+    const auto is_own = [&](Index site) { return sites[site][sites.dimension] == source; };
+    const double* sources = points + sites.dimension * kLanes;
+    const double weight = bias.discrepancy_scale * bias.discrepancy_scale;
+    std::array<double, kRun * kLanes> own{};
+    for (Index first = 0; first < sites.count; ++first) {
+      if (!is_own(first)) {
+        continue;
+      }
+      Sites run = sites.part(first, kRun);
+      while (!is_own(first + run.count - 1)) {
+        --run.count;
+      }
+      KernelOps<K>::fill(bias.discrepancy, points, run, own.data());
+      for (Index i = 0; i < run.count; ++i) {
+        for (Index half = 0; half < kLanes && is_own(first + i); half += kPackSize) {
+          const Pack term = load(own.data() + i * kLanes + half) * weight + bias.offset_variance;
+          double* values = out + (first + i) * kLanes + half;
+          store(values, load(values) + (load(sources + half) == source ? term : Pack{}));
+        }
+      }
+      first += run.count - 1;
     }
   }
 };

@@ -24,8 +24,8 @@
 namespace mfed {
 
 /// A reading belongs to a bias through `Fidelity::instrument`; all others are unbiased. Designs
-/// need not be nested. Gains may grow as readings are added, so the engine scores every candidate
-/// for each pick and states no bound.
+/// need not be nested. Gains may grow as readings are added, so the engine updates every
+/// candidate after each pick and states no bound.
 template <Kernel K>
 class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
  public:
@@ -138,6 +138,25 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
     return [&model, fidelity,
             against = model.posterior_.covariance_against(model.tagged(targets, Fidelity{}))](
                const Points& designs) { return against(model.tagged(designs, fidelity)); };
+  }
+
+  friend Eigen::VectorXd covariance_with_sum(const BiasedProcess& model, const Points& designs,
+                                             Fidelity fidelity, const Points& points,
+                                             const Eigen::VectorXd& factors) {
+    return model.posterior_.covariance_with_sum(model.tagged(designs, fidelity),
+                                                model.tagged(points, Fidelity{}), factors);
+  }
+
+  /// For the engine, likewise: what reading `design` takes from the variances of other readings,
+  /// given f. It tells only of its own instrument's discrepancy.
+  friend Eigen::VectorXd drop_given_latent(const BiasedProcess& model, const Points& designs,
+                                           Fidelity fidelity, const Point& design, Fidelity read) {
+    if (!model.is_biased(read) || fidelity.instrument != read.instrument) {
+      return Eigen::VectorXd::Zero(designs.rows());
+    }
+    const Eigen::MatrixXd site = model.tagged(detail::as_row(design), read);
+    return model.given_latent_.covariance(model.tagged(designs, fidelity), site).cwiseAbs2() /
+           (model.given_latent_.predict(site).variance[0] + model.noise(read));
   }
 
   /// For the engine, likewise: what each experiment is worth as part of a pair, if any is wanted.

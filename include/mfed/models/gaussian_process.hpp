@@ -132,6 +132,13 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
     return model.posterior_.covariance_against(model.checked(targets));
   }
 
+  friend Eigen::VectorXd covariance_with_sum(const GaussianProcess& model, const Points& designs,
+                                             Fidelity /*fidelity*/, const Points& points,
+                                             const Eigen::VectorXd& factors) {
+    return model.posterior_.covariance_with_sum(model.checked(designs), model.checked(points),
+                                                factors);
+  }
+
   const Points& checked(const Points& designs) const {
     detail::check_points(designs, dimension(), "design");
     return designs;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one call.

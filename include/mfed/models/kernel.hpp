@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
+#include <initializer_list>
 #include <span>
 
 #include "mfed/core/checks.hpp"
@@ -47,6 +49,11 @@ struct Sites {
   }
 };
 
+/// A view of a matrix that holds a design in each column.
+inline Sites sites_in(const Eigen::MatrixXd& columns) {
+  return {columns.data(), columns.cols(), columns.rows()};
+}
+
 /// Specialised for the kernels of this library, to give them their checks and vectorised code.
 template <class K>
 struct KernelOps {
@@ -85,6 +92,38 @@ Eigen::MatrixXd gram_matrix(const K& kernel, const Points& points) {
     gram.block(0, first, first, lanes) = block.topLeftCorner(lanes, first).transpose();
   }
   return gram;
+}
+
+/// Sites with a weight each.
+struct Terms {
+  Sites sites;
+  const Eigen::VectorXd* weights;
+};
+
+/// For each of `points`, minus the weighted sum of its covariances with the sites of all `parts`.
+template <Kernel K>
+Eigen::VectorXd expansion(const K& kernel, const Points& points,
+                          std::initializer_list<Terms> parts) {
+  Eigen::VectorXd result(ceil_div(points.rows(), kLanes) * kLanes);
+  parallel_blocks(points.rows(), 16 * kLanes, [&](Index first, Index count) {
+    constexpr Index kRun = 96;
+    std::array<double, kRun * kLanes> values{};
+    const Tiles inputs(points.middleRows(first, count));
+    for (Index tile = 0; tile < inputs.count(); ++tile) {
+      const std::array<double, kLanes> zeros{};
+      Accumulator<1> sum(zeros.data());
+      for (const auto& [sites, weights] : parts) {
+        for (Index done = 0; done < sites.count; done += kRun) {
+          const Sites run = sites.part(done, kRun);
+          KernelOps<K>::fill(kernel, inputs.tile(tile), run, values.data());
+          sum.subtract(weights->data() + done, 1, values.data(), run.count);
+        }
+      }
+      sum.write(result.data() + first + tile * kLanes);
+    }
+  });
+  result.conservativeResize(points.rows());
+  return result;
 }
 
 }  // namespace detail

@@ -148,15 +148,39 @@ class KernelPosterior {
   }
 
   Eigen::MatrixXd covariance(const Points& a, const Points& b) const {
-    return b.rows() == 1 ? Eigen::MatrixXd(covariance_with(a, b)) : covariance_against(b)(a);
+    if (b.rows() == 1) {
+      return covariance_with_sum(a, b, Eigen::VectorXd::Ones(1));
+    }
+    return covariance_against(b)(a);
   }
 
   /// The covariance of any rows with those of `b`, which are solved for once. The result refers to
   /// this posterior.
   CrossCovariance covariance_against(const Points& b) const {
-    return [this, fixed = Eigen::MatrixXd(b), w = whiten(b)](const Points& a) -> Eigen::MatrixXd {
-      return covariance(a, whiten(a), fixed, w, /*lower_only=*/false);
+    return [this, fixed = Eigen::MatrixXd(b.transpose()),
+            w = whiten(b)](const Points& a) -> Eigen::MatrixXd {
+      return covariance(a, whiten(a), sites_in(fixed), w, /*lower_only=*/false);
     };
+  }
+
+  /// The covariance of each of `points` with the sum of `factors` times the values at `terms`.
+  /// Solving twice for that sum spares every solve for the points.
+  Eigen::VectorXd covariance_with_sum(const Points& points, const Points& terms,
+                                      const Eigen::VectorXd& factors) const {
+    const Eigen::MatrixXd columns = terms.transpose();
+    const Eigen::VectorXd negated = -factors;
+    Eigen::VectorXd weights;
+    if (size() > 0) {
+      std::vector<double> solved;
+      for (const double value : expansion(kernel_, designs(), {{sites_in(columns), &negated}})) {
+        factor_.extend_solution(solved, value);
+      }
+      weights = factor_.solve_transposed(solved);
+    }
+    Eigen::VectorXd result =
+        expansion(kernel_, points, {{sites_in(columns), &negated}, {sites(), &weights}});
+    check_covariances(result.sum());
+    return result;
   }
 
  private:
@@ -168,25 +192,10 @@ class KernelPosterior {
     whitened_.resize(static_cast<std::size_t>(rows));
   }
 
-  /// With one design on the right, solving for it twice spares every solve on the left.
-  Eigen::VectorXd covariance_with(const Points& points, const Points& single) const {
-    std::vector<double> solved(static_cast<std::size_t>(size()));
-    whiten(single).to_columns(Eigen::Map<Eigen::MatrixXd>(solved.data(), size(), 1));
-    const Eigen::VectorXd weights = factor_.solve_transposed(solved);
-    const Eigen::VectorXd design = single.transpose();
-    const Tiles inputs(points);
-    Eigen::VectorXd result(inputs.count() * kLanes);
-    Eigen::VectorXd values(size() * kLanes);
-    for (Index tile = 0; tile < inputs.count(); ++tile) {
-      double* out = result.data() + tile * kLanes;
-      KernelOps<K>::fill(kernel_, inputs.tile(tile), {design.data(), 1, design.size()}, out);
-      KernelOps<K>::fill(kernel_, inputs.tile(tile), {sites_.data(), size(), points.cols()},
-                         values.data());
-      Accumulator<1> sum(out);
-      sum.subtract(weights.data(), 1, values.data(), size());
-      sum.write(out);
+  static void check_covariances(double sum) {
+    if (!std::isfinite(sum)) {
+      throw NumericalError("a posterior covariance is not finite; the kernel must be");
     }
-    return result.head(points.rows());
   }
 
   static void append_rows(std::vector<double>& flat, const Points& points) {
@@ -216,8 +225,10 @@ class KernelPosterior {
     return variance;
   }
 
-  /// Computes rows [begin, end) of w for the first `tiles` tiles.
-  void whiten_rows(const Tiles& inputs, Tiles& w, Index tiles, Index begin, Index end) const {
+  /// Computes rows [begin, end) of w for the first `tiles` tiles. Any `variances` lose their
+  /// squares.
+  void whiten_rows(const Tiles& inputs, Tiles& w, Index tiles, Index begin, Index end,
+                   double* variances = nullptr) const {
     for (Index first = 0; first < tiles; first += Cholesky::kGroup) {
       const Index last = std::min(tiles, first + Cholesky::kGroup);
       for (Index tile = first; tile < last; ++tile) {
@@ -225,6 +236,9 @@ class KernelPosterior {
                            w.tile(tile) + begin * kLanes);
       }
       factor_.solve(w, first, last, begin, end);
+      for (Index tile = first; tile < last && variances != nullptr; ++tile) {
+        subtract_squares(w.tile(tile), begin, end, variances + tile * kLanes);
+      }
     }
   }
 
@@ -245,10 +259,19 @@ class KernelPosterior {
     rest.head(points.rows()) = prior;
     std::vector<Index> alive(static_cast<std::size_t>(points.rows()));
     std::iota(alive.begin(), alive.end(), 0);
+    const auto is_done = [&](Index slot, Index rows) {
+      return rows == size() || rest[slot] < floor[at(alive, slot)];
+    };
     for (Index rows = 0; !alive.empty();) {
-      for (Index slot = std::ssize(alive) - 1; slot >= 0; --slot) {
-        const Index point = at(alive, slot);
-        if (rows == size() || rest[slot] < floor[point]) {
+      Index done = 0;
+      for (Index slot = 0; slot < std::ssize(alive); ++slot) {
+        done += is_done(slot, rows) ? 1 : 0;
+      }
+      // Closing the gaps takes time, and short steps do too. Neither pays while few points drop.
+      const bool pays = 8 * done >= std::ssize(alive);
+      for (Index slot = std::ssize(alive) - 1; slot >= 0 && pays; --slot) {
+        if (is_done(slot, rows)) {
+          const Index point = at(alive, slot);
           result[point] = checked_variance(rest[slot], prior[point]);
           const Index last = std::ssize(alive) - 1;
           if (slot != last) {
@@ -260,18 +283,16 @@ class KernelPosterior {
           alive.pop_back();
         }
       }
-      const Index next = std::min(size(), Cholesky::padded(rows + std::max<Index>(12, rows / 3)));
-      const Index tiles = ceil_div(std::ssize(alive), kLanes);
-      whiten_rows(inputs, w, tiles, rows, next);
-      for (Index tile = 0; tile < tiles; ++tile) {
-        subtract_squares(w.tile(tile), rows, next, rest.data() + tile * kLanes);
-      }
+      const Index step = std::max<Index>(12, pays ? rows / 3 : rows * 2 / 3);
+      const Index next = std::min(size(), Cholesky::padded(rows + step));
+      whiten_rows(inputs, w, ceil_div(std::ssize(alive), kLanes), rows, next, rest.data());
       rows = next;
     }
   }
 
   Eigen::MatrixXd symmetric_covariance(const Points& points, const Tiles& w) const {
-    Eigen::MatrixXd result = covariance(points, w, points, w, /*lower_only=*/true);
+    const Eigen::MatrixXd columns = points.transpose();
+    Eigen::MatrixXd result = covariance(points, w, sites_in(columns), w, /*lower_only=*/true);
     for (Index j = 0; j < result.cols(); ++j) {
       result(j, j) = std::max(result(j, j), 0.0);
       result.row(j).tail(result.cols() - j - 1) = result.col(j).tail(result.rows() - j - 1);
@@ -279,25 +300,34 @@ class KernelPosterior {
     return result;
   }
 
-  Eigen::MatrixXd covariance(const Points& a, const Tiles& wa, const Points& b, const Tiles& wb,
+  Eigen::MatrixXd covariance(const Points& a, const Tiles& wa, Sites b, const Tiles& wb,
                              bool lower_only) const {
-    Eigen::MatrixXd result(a.rows(), b.rows());
+    Eigen::MatrixXd result(a.rows(), b.count);
     const Tiles inputs(a);
-    std::vector<double> sites;
-    append_rows(sites, b);
-    Eigen::MatrixXd block = Eigen::MatrixXd::Zero(kLanes, wb.count() * kLanes);
+    constexpr Index kStrip = 4 * kLanes;  // Columns that stay in the first-level cache.
+    std::array<double, kStrip * kLanes> strip{};
     for (Index tile = 0; tile < wa.count(); ++tile) {
-      const Index columns = lower_only ? std::min(b.rows(), (tile + 1) * kLanes) : b.rows();
-      KernelOps<K>::fill(kernel_, inputs.tile(tile), {sites.data(), columns, a.cols()},
-                         block.data());
-      for (Index other = 0; other * kLanes < columns && size() > 0; ++other) {
-        subtract_products(wb.tile(other), wa.tile(tile), size(), &block(0, other * kLanes));
-      }
       const Index lanes = std::min(kLanes, a.rows() - tile * kLanes);
-      if (!std::isfinite(block.leftCols(columns).sum())) {
-        throw NumericalError("a posterior covariance is not finite; the kernel must be");
+      const Sites wanted = b.part(0, lower_only ? (tile + 1) * kLanes : b.count);
+      Pack total{};
+      for (Index first = 0; first < wanted.count; first += kStrip) {
+        const Sites run = wanted.part(first, kStrip);
+        KernelOps<K>::fill(kernel_, inputs.tile(tile), run, strip.data());
+        for (Index done = 0; done < run.count && size() > 0; done += kLanes) {
+          subtract_products(wb.tile((first + done) / kLanes), wa.tile(tile), size(),
+                            strip.data() + done * kLanes);
+        }
+        for (Index column = 0; column < run.count; ++column) {
+          const Accumulator<1> values(strip.data() + column * kLanes);
+          total += values.left[0] + values.right[0];
+          if (double* out = &result(tile * kLanes, first + column); lanes == kLanes) {
+            values.write(out);
+          } else {
+            std::copy_n(strip.data() + column * kLanes, lanes, out);
+          }
+        }
       }
-      result.block(tile * kLanes, 0, lanes, columns) = block.topLeftCorner(lanes, columns);
+      check_covariances(sum_of_lanes(total));
     }
     return result;
   }

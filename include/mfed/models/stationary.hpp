@@ -148,31 +148,52 @@ using Matern52 = Stationary<KernelShape::matern52>;
 
 namespace detail {
 
+/// Adds the squared, weighted steps from each point of a tile to each of the first `Rows` sites.
+template <Index Rows>
+void add_squared_steps(std::span<const double> weights, const double* points, Sites sites,
+                       const double* from, double* to) {
+  Accumulator<Rows> sum(from);
+  for (Index input = 0; input < std::ssize(weights); ++input, points += kLanes) {
+    const Pack left = load(points);
+    const Pack right = load(points + kPackSize);
+    MFED_UNROLL
+    for (std::size_t i = 0; i < Rows; ++i) {
+      const double site = sites[static_cast<Index>(i)][input];
+      const Pack step_left = (left - site) * at(weights, input);
+      const Pack step_right = (right - site) * at(weights, input);
+      sum.left[i] += step_left * step_left;
+      sum.right[i] += step_right * step_right;
+    }
+  }
+  sum.write(to);
+}
+
 /// Writes the squared scaled distances, times `stretch`, in the layout of KernelOps::fill.
 inline void fill_squared_distances(const LengthScale& scale, double stretch, const double* points,
                                    Sites sites, double* out) {
   // Inputs go a few at a time, so that their weights need no allocation.
   constexpr Index kInputs = 16;
+  constexpr Index kRows = 4;
+  static constexpr std::array<double, kRows * kLanes> kZeros{};
   for (Index first = 0; first < sites.dimension; first += kInputs) {
     const Index inputs = std::min(kInputs, sites.dimension - first);
     std::array<double, kInputs> weights{};
     for (Index input = 0; input < inputs; ++input) {
       at(weights, input) = std::sqrt(stretch) / scale[first + input];
     }
-    for (Index i = 0; i < sites.count; ++i) {
-      double* row = out + i * kLanes;
-      Pack left = first == 0 ? Pack{} : load(row);
-      Pack right = first == 0 ? Pack{} : load(row + kPackSize);
-      const double* site = sites[i] + first;
-      const double* point = points + first * kLanes;
-      for (Index input = 0; input < inputs; ++input, point += kLanes) {
-        const Pack step_left = (load(point) - site[input]) * at(weights, input);
-        const Pack step_right = (load(point + kPackSize) - site[input]) * at(weights, input);
-        left += step_left * step_left;
-        right += step_right * step_right;
+    const std::span<const double> used(weights.data(), static_cast<std::size_t>(inputs));
+    const double* part = points + first * kLanes;
+    for (Index i = 0; i < sites.count;) {
+      const Sites rest{sites[i] + first, sites.count - i, inputs, sites.stride};
+      double* rows = out + i * kLanes;
+      const double* from = first == 0 ? kZeros.data() : rows;
+      if (rest.count >= kRows) {
+        add_squared_steps<kRows>(used, part, rest, from, rows);
+        i += kRows;
+      } else {
+        add_squared_steps<1>(used, part, rest, from, rows);
+        ++i;
       }
-      store(row, left);
-      store(row + kPackSize, right);
     }
   }
 }
@@ -180,18 +201,22 @@ inline void fill_squared_distances(const LengthScale& scale, double stretch, con
 /// Turns `count` rows of stretched squared distances into covariances. Those below 1e-100 of the
 /// variance become zero, which keeps slow subnormal numbers out of the solves.
 inline void apply_profile(KernelShape shape, double variance, Index count, double* values) {
-  double* const end = values + count * kLanes;
-  if (shape != KernelShape::squared_exponential) {
-    for (double* value = values; value != end; value += kPackSize) {
-      store(value, square_root(load(value)));
-    }
+  const Index size = count * kLanes;
+  // Roots are taken some way ahead, so that their slow unit works while the others multiply.
+  constexpr Index kAhead = 8 * kPackSize;
+  const Index roots = shape == KernelShape::squared_exponential ? 0 : size;
+  for (Index i = 0; i < std::min(roots, kAhead); i += kPackSize) {
+    store(values + i, square_root(load(values + i)));
   }
   const double linear = variance * profile_of(shape).linear;
   const double quadratic = variance * profile_of(shape).quadratic;
-  for (double* value = values; value != end; value += kPackSize) {
-    const Pack t = load(value);
+  for (Index i = 0; i < size; i += kPackSize) {
+    if (i + kAhead < roots) {
+      store(values + i + kAhead, square_root(load(values + i + kAhead)));
+    }
+    const Pack t = load(values + i);
     const Pack covariance = (variance + t * (linear + t * quadratic)) * decay(t);
-    store(value, t < kDecayLimit ? covariance : Pack{});
+    store(values + i, t < kDecayLimit ? covariance : Pack{});
   }
 }
 

@@ -1,0 +1,98 @@
+/// @file
+/// Variances of a table of readings, kept up to date pick after pick with no solve for any of them.
+///
+/// Reading y lowers the variance of any z by Cov(z, y)^2 / Var(y). That covariance is a sum of
+/// kernel values, so a pick costs O(n) for each candidate where scoring it anew costs O(n^2).
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "mfed/core/checks.hpp"
+#include "mfed/core/concepts.hpp"
+#include "mfed/design/results.hpp"
+
+namespace mfed::detail {
+
+/// Positive numbers that are changed by subtraction, a row for each candidate. A row is worn once
+/// an entry has fallen so far that rounding may show in it, and must then be computed afresh.
+class RunningTable {
+ public:
+  bool empty() const { return now_.size() == 0; }
+  Eigen::MatrixXd& now() { return now_; }
+
+  void reset(const Eigen::MatrixXd& exact) { now_ = last_exact_ = exact; }
+
+  void reset(std::span<const Index> rows, const Eigen::MatrixXd& exact) {
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      now_.row(at(rows, i)) = last_exact_.row(at(rows, i)) = exact.row(i);
+    }
+  }
+
+  /// The rows that are worn in either table.
+  friend std::vector<Index> worn_rows(const RunningTable& first, const RunningTable& second) {
+    std::vector<Index> rows;
+    for (Index row = 0; row < first.now_.rows(); ++row) {
+      if (first.worn(row) || second.worn(row)) {
+        rows.push_back(row);
+      }
+    }
+    return rows;
+  }
+
+ private:
+  bool worn(Index row) const {
+    return (now_.row(row).array() < 1e-4 * last_exact_.row(row).array()).any();
+  }
+
+  Eigen::MatrixXd now_;
+  Eigen::MatrixXd last_exact_;
+};
+
+/// A column for each instrument's signal: `column(fidelity)`, called once if all have the same one.
+template <JointlyGaussianModel M, class Column>
+Eigen::MatrixXd for_each_signal(Index rows, std::span<const Fidelity> fidelities,
+                                const Column& column) {
+  Eigen::MatrixXd table(rows, std::ssize(fidelities));
+  for (Index k = 0; k < table.cols(); ++k) {
+    if (k > 0 && GaussianModel<M>) {
+      table.col(k) = table.col(0);
+    } else {
+      table.col(k) = column(at(fidelities, k));
+    }
+  }
+  return table;
+}
+
+/// The variance of a new reading of each design on each instrument.
+template <JointlyGaussianModel M>
+Eigen::MatrixXd reading_variances(const M& model, const Points& designs,
+                                  std::span<const Fidelity> fidelities) {
+  if constexpr (GaussianModel<M>) {
+    Eigen::MatrixXd table = model.predict(designs).variance.replicate(1, std::ssize(fidelities));
+    for (Index k = 0; k < table.cols(); ++k) {
+      table.col(k).array() += model.noise_variance() / at(fidelities, k).zeta;
+    }
+    return table;
+  } else {
+    return for_each_signal<M>(designs.rows(), fidelities, [&](Fidelity fidelity) {
+      return model.reading_variance(designs, fidelity);
+    });
+  }
+}
+
+/// The covariance of each signal with the pick's reading, over that reading's standard deviation.
+/// Its square is what the pick takes from the signal's variance.
+template <JointlyGaussianModel M>
+Eigen::MatrixXd loadings(const M& model, const Points& designs,
+                         std::span<const Fidelity> fidelities, const Pick& pick) {
+  const Eigen::MatrixXd design = as_row(pick.design);
+  const double sd = std::sqrt(model.reading_variance(design, pick.fidelity)[0]);
+  return for_each_signal<M>(designs.rows(), fidelities, [&](Fidelity fidelity) -> Eigen::VectorXd {
+    return model.signal_covariance(designs, fidelity, design, pick.fidelity) / sd;
+  });
+}
+
+}  // namespace mfed::detail
