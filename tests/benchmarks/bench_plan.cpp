@@ -7,12 +7,14 @@
 
 int main(int argc, char** argv) {
   return benchmark::run_program(argc, argv, [](const benchmark::Run& run) {
-    const benchmark::TableProblem problem(run, std::stol(run.arguments().at(0)));
-    const mfed::Options options{.count = std::stol(run.arguments().at(1))};
+    const benchmark::TableProblem problem(run);
+    const mfed::Options options{.count = std::stol(run.arguments().at(0))};
     mfed::Plan plan;
-    run.measure([&] {
-      plan = mfed::plan(problem.posterior(), problem.candidates(), problem.instruments(), options);
-    });
+    const auto work = [&](const auto& model) {
+      plan = mfed::plan(model, problem.candidates(), problem.instruments(), options);
+    };
+    run.measure([&] { work(problem.posterior()); });
+    problem.count_operations(work);
     benchmark::save_picks(run, plan.picks);
   });
 }

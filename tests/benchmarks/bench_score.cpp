@@ -3,7 +3,6 @@
 /// workloads/score.py.
 
 #include <cstddef>
-#include <string>
 #include <vector>
 
 #include "benchmarks/design_problem.hpp"
@@ -29,13 +28,16 @@ double product_rate(const benchmark::Run& run, mfed::Index order) {
 
 int main(int argc, char** argv) {
   return benchmark::run_program(argc, argv, [](const benchmark::Run& run) {
-    const mfed::Index observations = std::stol(run.arguments().at(0));
-    const benchmark::TableProblem problem(run, observations);
+    const benchmark::TableProblem problem(run);
     mfed::Scores scores;
     run.measure([&] {
       scores = mfed::score(problem.posterior(), problem.candidates(), problem.instruments());
     });
     run.save("rates", scores.rate);
-    benchmark::Run::report("product_rate", product_rate(run, observations));
+    benchmark::Run::report("product_rate", product_rate(run, problem.observations()));
+    const auto size = static_cast<double>(problem.observations());
+    benchmark::Run::report("operations",
+                           static_cast<double>(problem.candidates().rows()) * size *
+                               (size + benchmark::kernel_operations(problem.candidates().cols())));
   });
 }

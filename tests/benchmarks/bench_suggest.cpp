@@ -1,18 +1,39 @@
 /// @file
-/// The best of a table of candidates, factorisation included. See workloads/suggest.py.
+/// The best of a table of candidates, factorisation included. The arguments are the number of
+/// calls and, to time dense scoring too, any word. See workloads/suggest.py.
 
 #include <string>
 #include <vector>
 
 #include "benchmarks/design_problem.hpp"
 
+namespace {
+
+/// The engine does not know that this criterion only shrinks, and so scores every candidate.
+struct Unpruned : mfed::InformationGain {};
+
+}  // namespace
+
 int main(int argc, char** argv) {
   return benchmark::run_program(argc, argv, [](const benchmark::Run& run) {
-    const benchmark::TableProblem problem(run, std::stol(run.arguments().at(0)));
+    const benchmark::TableProblem problem(run);
+    const int calls = std::stoi(run.arguments().at(0));
     mfed::Pick best;
-    run.measure([&] {
-      best = mfed::suggest(problem.posterior(), problem.candidates(), problem.instruments());
-    });
+    const auto work = [&](const auto& criterion) {
+      for (int call = 0; call < calls; ++call) {
+        best = mfed::suggest(problem.posterior(), problem.candidates(), problem.instruments(), {},
+                             criterion);
+      }
+    };
+    run.measure([&] { work(mfed::InformationGain{}); });
+    if (calls == 1) {
+      problem.count_operations([&](const auto& model) {
+        best = mfed::suggest(model, problem.candidates(), problem.instruments());
+      });
+    }
     benchmark::save_picks(run, std::vector{best});
+    if (run.arguments().size() > 1) {
+      benchmark::Run::report("dense_seconds", run.best_time([&] { work(Unpruned{}); }));
+    }
   });
 }

@@ -2,9 +2,11 @@
 /// What the workloads of the design engine share. design_problem.py is the peers' side.
 #pragma once
 
+#include <concepts>
 #include <string>
 #include <vector>
 
+#include "benchmarks/counted_kernel.hpp"
 #include "benchmarks/harness.hpp"
 #include "mfed/mfed.hpp"
 
@@ -13,29 +15,48 @@ namespace benchmark {
 /// A Gaussian process with observations, and a table of candidates.
 class TableProblem {
  public:
-  /// Takes the first `observations` of those generated.
-  TableProblem(const Run& run, mfed::Index observations)
+  explicit TableProblem(const Run& run)
       : candidates_(run.load("candidates")),
-        designs_(run.load("designs").topRows(observations)),
-        outcomes_(run.load("outcomes").topRows(observations)),
+        designs_(run.load("designs")),
+        outcomes_(run.load("outcomes")),
         parameters_(run.load("length_and_noise")) {
-    const Eigen::VectorXd zetas = run.load("zetas").topRows(observations);
-    fidelities_.assign(zetas.begin(), zetas.end());
     const Eigen::MatrixXd instruments = run.load("instruments");
     for (const auto& row : instruments.rowwise()) {
       instruments_.push_back({.zeta = row[0], .cost = row[1]});
     }
+    const Eigen::VectorXd used = run.load("used");
+    for (const double instrument : used) {
+      const auto k = static_cast<mfed::Index>(instrument);
+      fidelities_.emplace_back(instruments(k, 0), k);
+    }
   }
 
+  [[nodiscard]] mfed::Index observations() const { return designs_.rows(); }
   [[nodiscard]] const Eigen::MatrixXd& candidates() const { return candidates_; }
   [[nodiscard]] const mfed::Instruments& instruments() const { return instruments_; }
 
+  [[nodiscard]] mfed::Matern52 kernel() const { return {.lengthscale = parameters_[0]}; }
+  [[nodiscard]] mfed::GaussianProcessOptions options() const {
+    return {.noise_variance = parameters_[1]};
+  }
+
   /// Factorises anew on each call, so that a workload's time includes that.
-  [[nodiscard]] mfed::GaussianProcess<mfed::Matern52> posterior() const {
-    mfed::GaussianProcess model{mfed::Matern52{.lengthscale = parameters_[0]},
-                                {.noise_variance = parameters_[1]}};
+  template <mfed::Model M>
+  [[nodiscard]] M conditioned(M model) const {
     model.observe(designs_, outcomes_, fidelities_);
     return model;
+  }
+
+  [[nodiscard]] mfed::GaussianProcess<mfed::Matern52> posterior() const {
+    return conditioned(mfed::GaussianProcess{kernel(), options()});
+  }
+
+  /// Reports the operations of `work(posterior)`, from a run that is not timed.
+  template <std::invocable<const mfed::GaussianProcess<CountedKernel>&> Work>
+  void count_operations(const Work& work) const {
+    Count count;
+    work(conditioned(mfed::GaussianProcess{CountedKernel{kernel(), &count}, options()}));
+    Run::report("operations", count.operations);
   }
 
  private:

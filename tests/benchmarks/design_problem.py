@@ -1,19 +1,18 @@
 """The table of candidates that the design workloads share, and its posterior in the peers."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas, cholesky, lapack
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from .harness import TOLERANCE, Array, Folder, Setup
+from .harness import TOLERANCE, Array, Folder, Prepare, Setup
 
 CANDIDATES = 100_000
 OBSERVATIONS = 1000
 INPUTS = 6
-LENGTH = 0.5
 NOISE = 0.01
 # No instrument is the best at every variance.
 ZETAS = np.array([0.1, 0.4, 1.0])
@@ -25,28 +24,36 @@ CACHE_BLOCK = 32_768
 SOLVE_BLOCK = 2048
 
 
-@cache
-def generate(setup: Setup) -> None:
-    rng = np.random.default_rng(setup.seed)
-    designs = rng.random((OBSERVATIONS, INPUTS))
-    zetas = rng.choice(ZETAS, OBSERVATIONS)
-    outcomes = np.sin(designs.sum(axis=1)) + rng.normal(scale=np.sqrt(NOISE / zetas))
-    setup.inputs.save("candidates", rng.random((CANDIDATES, INPUTS)))
-    setup.inputs.save("designs", designs)
-    setup.inputs.save("zetas", zetas)
-    setup.inputs.save("outcomes", outcomes)
-    setup.inputs.save("instruments", np.column_stack([ZETAS, COSTS]))
-    setup.inputs.save("length_and_noise", [LENGTH, NOISE])
+@dataclass(frozen=True)
+class Table:
+    """Uniform candidates and observations. The first `clustered` of those lie in one corner."""
 
+    candidates: int = CANDIDATES
+    observations: int = OBSERVATIONS
+    length: float = 0.5
+    clustered: int = 0
 
-def with_arguments(*arguments: int) -> Callable[[Setup], list[object]]:
-    """The `prepare` of a workload on this table."""
+    def generate(self, setup: Setup) -> None:
+        rng = np.random.default_rng(setup.seed)
+        designs = rng.random((self.observations, INPUTS))
+        designs[: self.clustered] /= 20
+        used = rng.integers(len(ZETAS), size=self.observations)
+        outcomes = np.sin(designs.sum(axis=1)) + rng.normal(scale=np.sqrt(NOISE / ZETAS[used]))
+        setup.inputs.save("candidates", rng.random((self.candidates, INPUTS)))
+        setup.inputs.save("designs", designs)
+        setup.inputs.save("used", used)
+        setup.inputs.save("outcomes", outcomes)
+        setup.inputs.save("instruments", np.column_stack([ZETAS, COSTS]))
+        setup.inputs.save("length_and_noise", [self.length, NOISE])
 
-    def prepare(setup: Setup) -> list[object]:
-        generate(setup)
-        return list(arguments)
+    def with_arguments(self, *arguments: object) -> Prepare:
+        """The `prepare` of a workload on this table."""
 
-    return prepare
+        def prepare(setup: Setup) -> list[object]:
+            self.generate(setup)
+            return list(arguments)
+
+        return prepare
 
 
 def rates_of(variance: Array) -> Array:
@@ -72,10 +79,10 @@ def best_pick(variance: Array, ours: Array) -> list[float]:
     return settle_tie(best, ours, lambda i, k: rates_of(variance[i])[k])
 
 
-def lifted(points: Array) -> Array:
-    """Rows (x, |x|^2, 1) in the kernel's units, so that one product gives squared distances."""
-    scaled = points * (np.sqrt(5) / LENGTH)
-    return np.column_stack([scaled, np.einsum("ij,ij->i", scaled, scaled), np.ones(len(points))])
+def best_of(rates: Array, ours: Array) -> list[float]:
+    """From a row of rates for each candidate."""
+    index, instrument = divmod(int(rates.argmax()), rates.shape[1])
+    return settle_tie([index, instrument, rates.max()], ours, lambda i, k: rates[i, k])
 
 
 def matern(a: Array, b: Array) -> Array:
@@ -95,31 +102,45 @@ def matern(a: Array, b: Array) -> Array:
     return values
 
 
+def whitening(covariance: Array) -> Callable[[Array], Array]:
+    """Multiplies by inv(L), in place. A product beats a solve here."""
+    inverse, _ = lapack.dtrtri(cholesky(covariance, lower=True), lower=True)
+    return lambda columns: blas.dtrmm(1.0, inverse, columns, lower=True, overwrite_b=True)
+
+
 class TableProblem:
-    """The inputs, with the first `observations` of those generated."""
+    """What a Table generated."""
 
-    def __init__(self, inputs: Folder, observations: int) -> None:
+    def __init__(self, inputs: Folder) -> None:
         self.candidates = inputs.load("candidates")
-        self.designs = inputs.load("designs")[:observations]
-        self.outcomes = inputs.load("outcomes")[:observations, 0]
-        self.noise = NOISE / inputs.load("zetas")[:observations, 0]
+        self.designs = inputs.load("designs")
+        self.outcomes = inputs.load("outcomes")[:, 0]
+        self.used = inputs.load("used")[:, 0].astype(int)
+        self.noise = NOISE / ZETAS[self.used]
+        self.length = inputs.load("length_and_noise")[0, 0]
 
-    def whitened_blocks(self) -> Iterator[Array]:
-        """inv(L) K(designs, candidates), by blocks of columns. A product beats a solve here."""
-        designs, candidates = lifted(self.designs), lifted(self.candidates)
-        factor = cholesky(matern(designs, designs) + np.diag(self.noise), lower=True)
-        inverse, _ = lapack.dtrtri(factor, lower=True)
-        for first in range(0, len(candidates), SOLVE_BLOCK):
-            cross = matern(candidates[first : first + SOLVE_BLOCK], designs).T
-            yield blas.dtrmm(1.0, inverse, cross, lower=True, overwrite_b=True)
+    def lifted(self, points: Array) -> Array:
+        """Rows (x, |x|^2, 1) in the kernel's units, so that one product gives squared distances."""
+        scaled = points * (np.sqrt(5) / self.length)
+        squares = np.einsum("ij,ij->i", scaled, scaled)
+        return np.column_stack([scaled, squares, np.ones(len(points))])
+
+    def whitened_blocks(self, points: Array | None = None) -> Iterator[Array]:
+        """inv(L) K(designs, points), by blocks of columns. By default for the candidates."""
+        designs = self.lifted(self.designs)
+        columns = self.lifted(self.candidates if points is None else points)
+        whiten = whitening(matern(designs, designs) + np.diag(self.noise))
+        for first in range(0, len(columns), SOLVE_BLOCK):
+            yield whiten(matern(columns[first : first + SOLVE_BLOCK], designs).T)
 
     def numpy_variance(self) -> Array:
         return 1 - np.concatenate([np.einsum("ij,ij->j", w, w) for w in self.whitened_blocks()])
 
     def sklearn_variance(self) -> Array:
-        model = GaussianProcessRegressor(Matern(LENGTH, nu=2.5), alpha=self.noise, optimizer=None)
+        kernel = Matern(self.length, nu=2.5)
+        model = GaussianProcessRegressor(kernel, alpha=self.noise, optimizer=None)
         model.fit(self.designs, self.outcomes)
-        blocks = np.array_split(self.candidates, len(self.candidates) // SOLVE_BLOCK)
+        blocks = np.array_split(self.candidates, max(1, len(self.candidates) // SOLVE_BLOCK))
         return np.concatenate([model.predict(block, return_std=True)[1] for block in blocks]) ** 2
 
 

@@ -9,13 +9,20 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .harness import Figures, Folder, Setup, load_workload, workload_names
+from .harness import Figures, Folder, Prepare, Remark, Setup, load_workload, workload_names
 from .table import PeerResult, Result, markdown
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+RESOURCES = {"seconds": "time", "peak_bytes": "memory"}
+LEAST_SPEED_UP = 1.7
+MOST_GROWTH = 12
+
+
+def program_of(name: str) -> str:
+    return f"bench_{load_workload(name).program or name}"
 
 
 class Runner:
@@ -24,45 +31,75 @@ class Runner:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self.options = options
         self.scratch = scratch
-        self.setup = Setup(Folder(scratch), options.seed, options.tissue)
         self.figures: dict[str, Figures] = {}
 
-    def output_of(self, label: str, *command: object) -> str:
+    def output_of(self, label: str, threads: int, *command: object) -> str:
         print(f"Running {label}", file=sys.stderr)
-        environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(self.options.threads))
+        environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
         words = [str(word) for word in command]
         try:
             return subprocess.check_output(words, env=environment, text=True)
         except (OSError, subprocess.CalledProcessError) as error:
             sys.exit(f"{label} failed: {error}")
 
-    def folders_and_repeats(self, name: str) -> list[object]:
-        return [self.scratch, self.scratch / name, self.options.repeats]
+    def setup(self, label: str) -> Setup:
+        return Setup(Folder(self.scratch / label), self.options.seed, self.options.tissue)
+
+    def folders_and_repeats(self, label: str) -> list[object]:
+        return [self.scratch / label, self.scratch / label / "answers", self.options.repeats]
+
+    def run(self, label: str, program: str, prepare: Prepare, threads: int) -> Figures:
+        """Runs one of our programs, once for each label."""
+        if label not in self.figures:
+            (self.scratch / label / "answers").mkdir(parents=True)
+            arguments = [*self.folders_and_repeats(label), threads, *prepare(self.setup(label))]
+            output = self.output_of(label, threads, self.options.programs / program, *arguments)
+            pairs = map(str.split, output.splitlines())
+            self.figures[label] = {key: float(value) for key, value in pairs}
+        return self.figures[label]
 
     def ours(self, name: str) -> Figures:
-        if name not in self.figures:
-            arguments = load_workload(name).prepare(self.setup)
-            (self.scratch / name).mkdir()
-            program = self.options.programs / f"bench_{name}"
-            command = [program, *self.folders_and_repeats(name), self.options.threads, *arguments]
-            lines = self.output_of(f"{name} in mfed", *command).splitlines()
-            self.figures[name] = {key: float(value) for key, value in map(str.split, lines)}
-        return self.figures[name]
+        return self.run(name, program_of(name), load_workload(name).prepare, self.options.threads)
+
+    def peak(self) -> float:
+        """The most floating-point operations a second, in double precision."""
+        return self.run("peak", "bench_peak", lambda _setup: [], self.options.threads)["rate"]
 
     def peer(self, name: str, peer: str) -> PeerResult:
         command = [sys.executable, "-m", f"{__package__}.peer", name, peer]
-        output = self.output_of(f"{name} in {peer}", *command, *self.folders_and_repeats(name))
+        output = self.output_of(
+            f"{name} in {peer}", self.options.threads, *command, *self.folders_and_repeats(name)
+        )
         return PeerResult(peer, **json.loads(output.splitlines()[-1]))
 
+    def scaling(self, name: str) -> Iterator[Remark]:
+        workload, base, threads = load_workload(name), self.ours(name), self.options.threads
+        if workload.threaded and 2 * threads <= (os.cpu_count() or 1):
+            label = f"{name} on {2 * threads} threads"
+            more = self.run(label, program_of(name), workload.prepare, 2 * threads)
+            gain = base["seconds"] / more["seconds"]
+            text = f"{2 * threads} threads are {gain:.2f}x as fast: target {LEAST_SPEED_UP}x"
+            yield Remark(text, met=gain >= LEAST_SPEED_UP)
+        for what, prepare in workload.tenfold.items():
+            more = self.run(f"{name} with ten times the {what}", program_of(name), prepare, threads)
+            growth = {noun: more[key] / base[key] for key, noun in RESOURCES.items() if key in base}
+            costs = " and ".join(f"{times:.1f}x the {noun}" for noun, times in growth.items())
+            text = f"ten times the {what} take {costs}: target at most {MOST_GROWTH}x"
+            yield Remark(text, met=max(growth.values()) <= MOST_GROWTH)
+
     def result(self, name: str) -> Result:
-        workload = load_workload(name)
+        workload, setup = load_workload(name), self.setup(name)
         figures = self.ours(name)
+        scaling = list(self.scaling(name))
         peers = [self.peer(name, peer) for peer in workload.peers]
+        rival = min(peers, key=lambda peer: peer.seconds, default=None)
         if workload.beside:
             rival = PeerResult(f"our `{workload.beside}`", self.ours(workload.beside)["seconds"])
-        else:
-            rival = min(peers, key=lambda peer: peer.seconds)
-        return Result(name, workload, figures, rival, peers, workload.remarks(self.setup, figures))
+        operations = workload.operations(setup, figures)
+        peak = self.peak() * (2 if workload.single_precision else 1)
+        fraction = operations / figures["seconds"] / peak if operations else None
+        remarks = workload.remarks(setup, figures) + scaling
+        return Result(name, workload, figures, fraction, rival, peers, remarks)
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
@@ -99,12 +136,14 @@ def main() -> int:
     options = parse_options()
     if options.list_programs:
         others = [load_workload(name).beside for name in options.workloads]
-        print(*sorted({f"bench_{name}" for name in options.workloads + others if name}))
+        programs = {program_of(name) for name in options.workloads + others if name}
+        print("bench_peak", *sorted(programs))
         return 0
     with tempfile.TemporaryDirectory(prefix="mfed-benchmark-") as scratch:
         runner = Runner(options, Path(scratch))
         results = [runner.result(name) for name in options.workloads]
-    print(markdown(results, options.threads, options.seed, options.repeats))
+        peak = runner.peak()
+    print(markdown(results, peak, options.threads, options.seed, options.repeats))
     return 0 if all(result.agrees for result in results) else 1
 
 

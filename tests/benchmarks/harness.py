@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -38,7 +38,7 @@ class Folder:
 
 @dataclass(frozen=True)
 class Setup:
-    """What the command line chose, and the folder of inputs that all workloads share."""
+    """What the command line chose, and the folder for a workload's inputs."""
 
     inputs: Folder
     seed: int
@@ -71,14 +71,28 @@ def compare_closely(ours: Folder, theirs: Answers) -> str | None:
     return None
 
 
+# Saves the inputs, and returns further arguments for the C++ program.
+Prepare = Callable[[Setup], list[object]]
+
+
 @dataclass(frozen=True)
 class Workload:
     title: str
-    # Saves the inputs, and returns further arguments for the C++ program.
-    prepare: Callable[[Setup], list[object]]
+    prepare: Prepare
     peers: Mapping[str, Peer]
     # How many times faster than the fastest peer we aim to be.
-    target: float
+    target: float | None = None
+    # The C++ program is bench_<this>, or by default named after the workload.
+    program: str | None = None
+    # The floating-point operations of the timed work, where they can be counted.
+    operations: Callable[[Setup, Figures], float | None] = lambda _setup, figures: figures.get(
+        "operations"
+    )
+    single_precision: bool = False
+    # Whether twice the threads should make it 1.7 times as fast.
+    threaded: bool = False
+    # The same work with ten times as many of something, which should cost at most twelve times.
+    tenfold: Mapping[str, Prepare] = field(default_factory=dict)
     # Another workload of ours to be timed against. The peers then only check the answers.
     beside: str | None = None
     memory_limit_mb: float = 200

@@ -21,7 +21,8 @@ class Result:
     name: str
     workload: Workload
     figures: Figures
-    rival: PeerResult
+    fraction_of_peak: float | None
+    rival: PeerResult | None
     peers: list[PeerResult]
     remarks: list[Remark]
 
@@ -45,16 +46,25 @@ def memory(result: Result) -> str:
     return f"{peak:.0f} MB" + ("" if peak < limit else f", {verdict(False)} {limit:g} MB")
 
 
-def row(result: Result) -> list[str]:
+def comparison(result: Result) -> list[str]:
+    if result.rival is None:
+        return ["none", "", ""]
     ratio, target = result.rival.seconds / result.figures["seconds"], result.workload.target
+    return [
+        f"{result.rival.name} {duration(result.rival.seconds)}",
+        f"{ratio:.2f}x",
+        f"{target:g}x, {verdict(ratio >= target)}" if target else "",
+    ]
+
+
+def row(result: Result) -> list[str]:
     return [
         result.workload.title,
         duration(result.figures["seconds"]),
-        f"{result.rival.name} {duration(result.rival.seconds)}",
-        f"{ratio:.2f}x",
-        f"{target:g}x, {verdict(ratio >= target)}",
+        *comparison(result),
         memory(result),
-        "agree" if result.agrees else "**differ**",
+        f"{result.fraction_of_peak:.0%}" if result.fraction_of_peak else "",
+        ("agree" if result.agrees else "**differ**") if result.peers else "",
     ]
 
 
@@ -77,14 +87,15 @@ def processor() -> str:
     return model[1] if model else platform.machine()
 
 
-def markdown(results: list[Result], threads: int, seed: int, repeats: int) -> str:
-    header = ["Work", "mfed", "Fastest peer", "Ratio", "Target", "Peak memory", "Answers"]
+def markdown(results: list[Result], peak: float, threads: int, seed: int, repeats: int) -> str:
+    header = ["Work", "mfed", "Fastest peer", "Ratio", "Target", "Memory", "Of peak", "Answers"]
     rows = [header, ["---"] * len(header), *map(row, results)]
     blas = sorted({name for result in results for peer in result.peers for name in peer.blas})
     return "\n".join(
         [
             f"{processor()}, {threads} thread{'s' * (threads > 1)}, seed {seed}, "
-            f"best of {repeats}. The peers' BLAS: {', '.join(blas) or 'unknown'}.",
+            f"best of {repeats}. Peak rate: {peak / 1e9:.0f} GFLOP/s in double precision.",
+            f"The peers' BLAS: {', '.join(blas) or 'unknown'}.",
             "",
             *(f"| {' | '.join(cells)} |" for cells in rows),
             "",

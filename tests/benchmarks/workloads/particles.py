@@ -94,6 +94,7 @@ WORKLOAD = Workload(
     prepare=prepare,
     peers={"Pyro `nmc_eig`": nested_monte_carlo},
     target=10,
+    threaded=True,
     compare=compare,
     remarks=remarks,
 )

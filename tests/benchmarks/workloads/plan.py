@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..design_problem import NOISE, ZETAS, TableProblem, best_pick, lifted, matern, with_arguments
+from ..design_problem import CANDIDATES, NOISE, ZETAS, Table, TableProblem, best_pick, matern
 from ..harness import Answers, Array, Folder, Workload
 
 OBSERVATIONS = 100
@@ -15,7 +15,7 @@ PICKS = 200
 
 
 def incremental_plan(problem: TableProblem, our_picks: Array) -> Array:
-    candidates = lifted(problem.candidates)
+    candidates = problem.lifted(problem.candidates)
     whitened = np.empty((OBSERVATIONS + PICKS, len(candidates)))
     known = whitened[:OBSERVATIONS]
     np.concatenate(list(problem.whitened_blocks()), axis=1, out=known)
@@ -32,14 +32,15 @@ def incremental_plan(problem: TableProblem, our_picks: Array) -> Array:
 
 
 def numpy_peer(inputs: Folder, ours: Folder) -> Callable[[], Answers]:
-    problem = TableProblem(inputs, OBSERVATIONS)
+    problem = TableProblem(inputs)
     our_picks = ours.load("picks")
     return lambda: {"picks": incremental_plan(problem, our_picks)}
 
 
 WORKLOAD = Workload(
     title=f"`plan`, {PICKS} picks from {OBSERVATIONS} observations",
-    prepare=with_arguments(OBSERVATIONS, PICKS),
+    prepare=Table(observations=OBSERVATIONS).with_arguments(PICKS),
     peers={"NumPy": numpy_peer},
     target=15,
+    tenfold={"candidates": Table(10 * CANDIDATES, OBSERVATIONS).with_arguments(PICKS)},
 )

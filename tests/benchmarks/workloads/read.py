@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..design_problem import CANDIDATES, INPUTS, generate
+from ..design_problem import CANDIDATES, INPUTS, Table
 from ..harness import Answers, Folder, Setup, Workload
 
 
 def prepare(setup: Setup) -> list[object]:
-    generate(setup)
+    Table().generate(setup)
     header = ",".join(f"x{column + 1}" for column in range(INPUTS))
     path, candidates = setup.inputs.path / "candidates.csv", setup.inputs.load("candidates")
     np.savetxt(path, candidates, fmt="%.17g", delimiter=",", header=header, comments="")

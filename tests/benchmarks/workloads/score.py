@@ -7,10 +7,10 @@ from ..design_problem import (
     CANDIDATES,
     OBSERVATIONS,
     VARIANCES,
+    Table,
     TableProblem,
     Variance,
     rates_of,
-    with_arguments,
 )
 from ..harness import Answers, Figures, Folder, Remark, Setup, Workload
 
@@ -18,7 +18,7 @@ TARGET_FRACTION = 0.75
 
 
 def peer(variance: Variance, inputs: Folder, _ours: Folder) -> Callable[[], Answers]:
-    problem = TableProblem(inputs, OBSERVATIONS)
+    problem = TableProblem(inputs)
     return lambda: {"rates": rates_of(variance(problem))}
 
 
@@ -35,8 +35,10 @@ def remarks(_setup: Setup, figures: Figures) -> list[Remark]:
 
 WORKLOAD = Workload(
     title=f"`score` every candidate, {OBSERVATIONS:,} observations",
-    prepare=with_arguments(OBSERVATIONS),
+    prepare=Table().with_arguments(),
     peers={name: partial(peer, variance) for name, variance in VARIANCES.items()},
     target=1.5,
+    threaded=True,
+    tenfold={"candidates": Table(10 * CANDIDATES).with_arguments()},
     remarks=remarks,
 )

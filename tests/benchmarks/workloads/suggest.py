@@ -1,30 +1,13 @@
-"""The best of 100,000 candidates. A peer finds every variance, and takes the largest."""
+"""The best of 100,000 candidates."""
 
-from collections.abc import Callable
-from functools import partial
-
-import numpy as np
-
-from ..design_problem import (
-    OBSERVATIONS,
-    VARIANCES,
-    TableProblem,
-    Variance,
-    best_pick,
-    with_arguments,
-)
-from ..harness import Answers, Folder, Workload
-
-
-def peer(variance: Variance, inputs: Folder, ours: Folder) -> Callable[[], Answers]:
-    problem = TableProblem(inputs, OBSERVATIONS)
-    our_pick = ours.load("picks")[0]
-    return lambda: {"picks": np.array([best_pick(variance(problem), our_pick)])}
-
+from ..design_problem import CANDIDATES, OBSERVATIONS, Table
+from ..harness import Workload
+from ..suggest_problem import peers
 
 WORKLOAD = Workload(
     title=f"`suggest`, {OBSERVATIONS:,} observations, factorisation included",
-    prepare=with_arguments(OBSERVATIONS),
-    peers={name: partial(peer, variance) for name, variance in VARIANCES.items()},
+    prepare=Table().with_arguments(1),
+    peers=peers(),
     target=15,
+    tenfold={"candidates": Table(10 * CANDIDATES).with_arguments(1)},
 )

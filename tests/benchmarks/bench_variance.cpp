@@ -1,0 +1,20 @@
+/// @file
+/// A plan that lowers the variance at points of interest. See workloads/variance.py.
+
+#include <string>
+
+#include "benchmarks/design_problem.hpp"
+
+int main(int argc, char** argv) {
+  return benchmark::run_program(argc, argv, [](const benchmark::Run& run) {
+    const benchmark::TableProblem problem(run);
+    const mfed::VarianceReduction criterion{.points = run.load("targets")};
+    const mfed::Options options{.count = std::stol(run.arguments().at(0))};
+    mfed::Plan plan;
+    run.measure([&] {
+      plan = mfed::plan(problem.posterior(), problem.candidates(), problem.instruments(), options,
+                        criterion);
+    });
+    benchmark::save_picks(run, plan.picks);
+  });
+}
