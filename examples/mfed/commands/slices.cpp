@@ -63,6 +63,11 @@ void add_slice_notes(SlicesResult& result) {
                            ? "No value is revealed, so there is no reconstruction."
                            : "The value is the same at every spot, so there is no error to give.");
   }
+  if (result.reconstruction.local && result.reconstruction.revealed > 0) {
+    notes.push_back(mfed::detail::concat(
+        "More than ", support::PredictionLimits{}.readings,
+        " values are revealed, so each part of the reconstruction uses only the nearest."));
+  }
   if (result.reconstruction.jitter > 0) {
     notes.push_back(jitter_note(result.reconstruction.jitter));
   }
@@ -90,7 +95,7 @@ SlicesResult plan_slices(const SlicesArguments& arguments, bool for_report) {
   result.plan = mfed::plan(prior, slices, result.technologies,
                            {.count = limits.count, .budget = limits.budget});
   if (for_report || result.tissue.values.size() > 0) {
-    result.reconstruction = support::reconstruct(result.tissue, prior, result.plan.picks);
+    result.reconstruction = support::reconstruct(result.tissue, prior, result.plan.picks, for_report);
   }
   if (result.reconstruction.error) {
     result.random = support::random_slices(result.tissue, prior, slices, result.technologies,

@@ -87,7 +87,7 @@ mfed::SlicePlan draw_slices(const mfed::Slices& slices, const mfed::Technologies
   return plan;
 }
 
-/// As many trials as fit into about a second of arithmetic.
+/// Fewer trials where a reconstruction is dear.
 int affordable_trials(mfed::Index spots, std::span<const mfed::SlicePick> picks) {
   double observed = 1;
   for (const mfed::SlicePick& pick : picks) {
@@ -114,7 +114,7 @@ mfed::Technologies paper_technologies(double cost_per_cut, double cost_per_spot)
 }
 
 Reconstruction reconstruct(const Tissue& tissue, const TissueModel& prior,
-                           std::span<const mfed::SlicePick> picks) {
+                           std::span<const mfed::SlicePick> picks, bool with_sd) {
   const bool has_values = tissue.values.size() > 0;
   Eigen::VectorXd zeta = Eigen::VectorXd::Zero(tissue.spots.rows());
   for (const mfed::SlicePick& pick : picks) {
@@ -139,12 +139,12 @@ Reconstruction reconstruct(const Tissue& tissue, const TissueModel& prior,
     centre = values.mean();
     values.array() -= centre;
   }
-  TissueModel model = prior;
-  model.observe(mfed::detail::gather(tissue.spots, seen), values, fidelities);
-  const mfed::Prediction prediction = model.predict(tissue.spots);
+  const SpotPrediction prediction = predict_spots(
+      prior, {mfed::detail::gather(tissue.spots, seen), values, fidelities}, tissue.spots, with_sd);
   Reconstruction result{.mean = prediction.mean.array() + centre,
                         .sd = prediction.variance.cwiseSqrt(),
-                        .jitter = model.jitter()};
+                        .local = prediction.local,
+                        .jitter = prediction.jitter};
   if (reveals) {
     result.revealed = std::ssize(seen);
     result.error = standardised_error(tissue.values, result.mean);
@@ -167,7 +167,7 @@ std::optional<RandomSlices> random_slices(const Tissue& tissue, const TissueMode
     // The streams below kMaxPlanes order the spots of each slice.
     const mfed::Rng rng(seed, static_cast<std::uint64_t>(mfed::kMaxPlanes + trial));
     const mfed::SlicePlan plan = draw_slices(slices, technologies, picks, rng);
-    if (const auto error = reconstruct(tissue, prior, plan.picks).error) {
+    if (const auto error = reconstruct(tissue, prior, plan.picks, /*with_sd=*/false).error) {
       result.error += *error;
       square += *error * *error;
       result.cost += plan.cost;

@@ -7,14 +7,10 @@
 #include <span>
 
 #include "mfed/design/technology.hpp"
-#include "mfed/models/gaussian_process.hpp"
-#include "mfed/models/stationary.hpp"
+#include "support/tissue/prediction.hpp"
 #include "support/tissue/tissue.hpp"
 
 namespace support {
-
-/// A model of standardised values.
-using TissueModel = mfed::GaussianProcess<mfed::Stationary<>>;
 
 inline constexpr double kTissueLengthInSpacings = 5;
 inline constexpr double kTissueNoiseVariance = 0.2;
@@ -30,6 +26,7 @@ struct Reconstruction {
   /// The posterior mean at every spot, in the units of the values. NaN if nothing was revealed.
   Eigen::VectorXd mean{};
   Eigen::VectorXd sd{};      ///< The posterior standard deviation, where the prior's is 1.
+  bool local = false;        ///< Whether the mean comes from the nearest revealed values only.
   mfed::Index revealed = 0;  ///< The spots that were observed and have a value.
 
   /// The root-mean-square error over the spots with a value, in standard deviations of the values.
@@ -41,9 +38,9 @@ struct Reconstruction {
 
 /// Conditions `prior` on the values that `picks` reveal, centred on their own mean. A spot that is
 /// observed twice counts once, at its higher fidelity. If the tissue has no values, `sd` shows what
-/// the picks would leave.
+/// the picks would leave. Without `with_sd` it is empty. See predict_spots for large tissues.
 Reconstruction reconstruct(const Tissue& tissue, const TissueModel& prior,
-                           std::span<const mfed::SlicePick> picks);
+                           std::span<const mfed::SlicePick> picks, bool with_sd = true);
 
 /// The outcome of cutting at random, averaged over trials.
 struct RandomSlices {

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "mfed/core/spot_views.hpp"
+#include "mfed/core/transpose.hpp"
 #include "mfed/models/kernel.hpp"
 
 namespace mfed {
@@ -104,7 +105,9 @@ class KernelTable final : public TablePosterior {
       }
       double* out = w.tile(tile);
       for (const Eigen::MatrixXd& part : parts_) {
-        copy_columns(part, lanes, out);
+        std::array<const double*, kLanes> columns{};
+        std::ranges::transform(lanes, columns.begin(), [&](Index spot) { return &part(0, spot); });
+        columns_to_tile(columns, part.rows(), out);
         out += part.rows() * kLanes;
       }
       if (end > kept_) {
@@ -114,18 +117,6 @@ class KernelTable final : public TablePosterior {
     }
     if (end > kept_) {
       posterior_of(*model_).factor().solve(w, first, last, kept_, end);
-    }
-  }
-
-  static void copy_columns(const Eigen::MatrixXd& part, const std::array<Index, kLanes>& columns,
-                           double* out) {
-    std::array<const double*, kLanes> sources{};
-    std::ranges::transform(columns, sources.begin(), [&](Index spot) { return &part(0, spot); });
-    for (Index row = 0; row < part.rows(); ++row, out += kLanes) {
-      MFED_UNROLL
-      for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        out[lane] = sources[lane][row];
-      }
     }
   }
 

@@ -102,6 +102,31 @@ TEST_CASE("a reconstruction uses each revealed value once, and no other") {
   check_near(*result.error, std::sqrt((0.5 + 48 * 48) / (17 * 17 + 15 * 15 + 32 * 32)));
 }
 
+TEST_CASE("a prediction by blocks comes close to the exact one") {
+  mfed::Rng rng(1);
+  const Eigen::MatrixXd spots = Eigen::MatrixXd::NullaryExpr(900, 2, [&] { return rng.uniform(); });
+  const mfed::Readings readings{spots.topRows(500), (6 * spots.col(0).head(500)).array().sin(),
+                                std::vector<mfed::Fidelity>(500, 0.8)};
+  const support::TissueModel prior = support::tissue_model(0.08);
+  support::TissueModel model = prior;
+  model.observe(readings.designs, readings.outcomes, readings.fidelities);
+  const mfed::Prediction exact = model.predict(spots);
+
+  const auto partly =
+      support::predict_spots(prior, readings, spots, true, {.operations = 0, .nearest = 200});
+  CHECK(!partly.local);
+  CHECK(partly.mean.isApprox(exact.mean, 1e-10));
+  CHECK((partly.variance - exact.variance).minCoeff() > -1e-12);
+  CHECK(partly.variance.isApprox(exact.variance, 0.05));
+  for (const bool with_variance : {false, true}) {
+    const auto local = support::predict_spots(prior, readings, spots, with_variance,
+                                              {.readings = 499, .nearest = 200});
+    CHECK(local.local);
+    CHECK(local.mean.isApprox(exact.mean, 0.02));
+    CHECK(local.variance.size() == (with_variance ? 900 : 0));
+  }
+}
+
 TEST_CASE("counts are log-normalised from a folder and from a table") {
   ScratchFiles files;
   files.write("outs/spatial/tissue_positions_list.csv",
