@@ -1,5 +1,6 @@
 /// @file
-/// A plan of slices through a section, from the spots' positions alone. See workloads/slices.py.
+/// A plan of slices through a tissue, from the spots' positions alone. See workloads/slices.py
+/// and workloads/large_slices.py.
 
 #include <algorithm>
 #include <string>
@@ -58,12 +59,13 @@ void plan_slices(const benchmark::Run& run) {
   });
 
   const mfed::Slices slices(spots, family);
-  const Eigen::MatrixXd orders = spot_orders(slices);
   benchmark::save_picks(run, plan.picks);
-  run.save("spots_in_spacings", spots / slices.thickness());
-  run.save("orders", orders);
+  if (spots.cols() == 2) {  // Only sections have a peer.
+    run.save("spots_in_spacings", spots / slices.thickness());
+    run.save("orders", spot_orders(slices));
+  }
   benchmark::Run::report("spots", static_cast<double>(spots.rows()));
-  benchmark::Run::report("lines", static_cast<double>(orders.rows()));
+  benchmark::Run::report("lines", static_cast<double>(slices.planes().size()));
 }
 
 }  // namespace

@@ -95,7 +95,8 @@ SlicesResult plan_slices(const SlicesArguments& arguments, bool for_report) {
   result.plan = mfed::plan(prior, slices, result.technologies,
                            {.count = limits.count, .budget = limits.budget});
   if (for_report || result.tissue.values.size() > 0) {
-    result.reconstruction = support::reconstruct(result.tissue, prior, result.plan.picks, for_report);
+    result.reconstruction =
+        support::reconstruct(result.tissue, prior, result.plan.picks, for_report);
   }
   if (result.reconstruction.error) {
     result.random = support::random_slices(result.tissue, prior, slices, result.technologies,

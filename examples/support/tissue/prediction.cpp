@@ -78,9 +78,10 @@ SpotPrediction predict_spots(const TissueModel& prior, const mfed::Readings& rea
   SpotPrediction result{.mean = exact_mean(prior, model, spots), .jitter = model.jitter()};
   if (with_variance) {
     const auto operations = static_cast<double>(spots.rows() * model.size() * model.size());
-    result.variance = operations <= limits.operations
-                          ? model.predict(spots).variance
-                          : predict_by_blocks(prior, readings, spots, true, limits.nearest).variance;
+    result.variance =
+        operations <= limits.operations
+            ? model.predict(spots).variance
+            : predict_by_blocks(prior, readings, spots, true, limits.nearest).variance;
   }
   return result;
 }

@@ -26,14 +26,20 @@ class GaussianProcess;
 
 namespace detail {
 
-/// The result refers to the kernel.
+/// `sites` has a column for each point. The result refers to the kernel.
 template <Kernel K>
-CovarianceTiles kernel_tiles(const K& kernel, const Points& points) {
-  return [&kernel, inputs = Tiles(points), sites = Eigen::MatrixXd(points.transpose())](
-             Index tile, double* out) {
-    const Index rows = std::min(sites.cols(), (tile + 1) * kLanes);
-    KernelOps<K>::fill(kernel, inputs.tile(tile), {sites.data(), rows, sites.rows()}, out);
-  };
+CovarianceTiles kernel_tiles(const K& kernel, Eigen::MatrixXd sites) {
+  Eigen::MatrixXd room(kLanes, sites.rows());
+  return
+      [&kernel, all = std::move(sites), inputs = std::move(room)](Index tile, double* out) mutable {
+        const Index rows = std::min(all.cols(), (tile + 1) * kLanes);
+        for (Index input = 0; input < all.rows(); ++input) {
+          for (Index lane = 0; lane < kLanes; ++lane) {
+            inputs(lane, input) = all(input, std::min(tile * kLanes + lane, rows - 1));
+          }
+        }
+        KernelOps<K>::fill(kernel, inputs.data(), {all.data(), rows, all.rows()}, out);
+      };
 }
 
 template <Kernel K>
@@ -79,7 +85,14 @@ class KernelTable final : public TablePosterior {
   }
 
   CovarianceTiles covariance(std::span<const std::int32_t> rows) const override {
-    CovarianceTiles prior = kernel_tiles(model_->kernel(), gather(*spots_, rows));
+    Eigen::MatrixXd sites(spots_->cols(), std::ssize(rows));
+    for (Index input = 0; input < sites.rows(); ++input) {
+      const double* values = spots_->col(input).data();
+      for (Index i = 0; i < sites.cols(); ++i) {
+        sites(input, i) = values[at(rows, i)];
+      }
+    }
+    CovarianceTiles prior = kernel_tiles(model_->kernel(), std::move(sites));
     const Index depth = model_->size();
     if (depth == 0) {
       return prior;
@@ -145,7 +158,7 @@ PriorAndReadings prior_and_readings(const GaussianProcess<K>& model) {
   return {.prior =
               [&model](const Points& points) {
                 check_points(points, model.dimension(), "design");
-                return kernel_tiles(model.kernel(), points);
+                return kernel_tiles(model.kernel(), points.transpose());
               },
           .designs = std::move(readings.designs),
           .noise = std::move(noise)};

@@ -38,9 +38,14 @@ def hexagonal_section(seed: int) -> Array:
     return np.column_stack([x, y])[inside]
 
 
-def prepare(setup: Setup) -> list[object]:
+def settings(setup: Setup) -> list[object]:
+    """Saves the technologies, and returns the program's other arguments."""
     setup.inputs.save("technologies", [[zeta, COST_PER_CUT, COST_PER_SPOT] for zeta in ZETAS])
-    arguments: list[object] = [LINES, setup.seed, CUTS, LENGTH_IN_SPACINGS, NOISE]
+    return [LINES, setup.seed, CUTS, LENGTH_IN_SPACINGS, NOISE]
+
+
+def prepare(setup: Setup) -> list[object]:
+    arguments = settings(setup)
     if setup.tissue:
         return [*arguments, setup.tissue]
     setup.inputs.save("spots", hexagonal_section(setup.seed))
