@@ -1,15 +1,10 @@
 #include "support/arrays/array.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <utility>
 
 #include "mfed/core/error.hpp"
-#include "support/arrays/stored.hpp"
-#include "support/read/byte_stream.hpp"
 
 namespace support {
 namespace {
@@ -48,15 +43,6 @@ void widen_by_size(std::size_t bytes, const char* from, std::span<double> out) {
                 : widen_numbers<Eight>)(from, out);
 }
 
-void check_array_start(const std::string& start, const std::string& source) {
-  if (start.starts_with("PK")) {
-    mfed::detail::reject(source, " is a zip archive, such as .npz; save one array with numpy.save");
-  }
-  if (!start.starts_with("\x93NUMPY") && !start.starts_with(std::string(2, '\0'))) {
-    mfed::detail::reject(source, " is neither a .npy file nor an IDX file");
-  }
-}
-
 }  // namespace
 
 void Array::read(std::size_t first, std::span<double> out) const {
@@ -86,73 +72,6 @@ std::string Array::describe() const {
     text += mfed::detail::concat(text.empty() ? "" : " x ", extent);
   }
   return shape.empty() ? "a single number" : text;
-}
-
-std::string arrays::read_bytes(const std::filesystem::path& path,
-                               void (*check)(const std::string&, const std::string&)) {
-  ByteStream stream(path, kMaxArrayBytes);
-  std::string bytes;
-  stream.append_to(bytes);
-  check(bytes, path.string());
-  bytes.reserve(stream.stored_size());
-  while (stream.append_to(bytes)) {
-  }
-  return bytes;
-}
-
-void arrays::finish(Array& array, std::size_t header, bool big_endian, const std::string& source) {
-  std::uint64_t needed = array.type.bytes;
-  for (const std::size_t extent : array.shape) {
-    if (extent > kMaxArrayBytes / std::max<std::uint64_t>(needed, 1)) {
-      mfed::detail::reject(source, " claims the shape ", array.describe(),
-                           ", which is over the limit of ", kMaxArrayBytes >> 30U, " GiB");
-    }
-    needed *= extent;
-  }
-  array.bytes.erase(0, header);
-  if (array.bytes.size() != needed) {
-    mfed::detail::reject(source, array.bytes.size() < needed ? " is cut short" : " is too long",
-                         ": the shape ", array.describe(), " needs ", needed,
-                         " bytes, but there are ", array.bytes.size());
-  }
-  if (big_endian != (std::endian::native == std::endian::big) && array.type.bytes > 1) {
-    for (std::size_t first = 0; first < needed; first += array.type.bytes) {
-      std::reverse(&array.bytes[first], &array.bytes[first] + array.type.bytes);
-    }
-  }
-}
-
-Array parse_idx(std::string bytes, const std::string& source) {
-  const auto byte = [&](std::size_t i) -> std::size_t {
-    return static_cast<unsigned char>(bytes[i]);
-  };
-  if (bytes.size() < 4 || byte(0) != 0 || byte(1) != 0 || byte(2) < 8 || byte(2) == 10 ||
-      byte(2) > 14) {
-    mfed::detail::reject(source, " does not begin as an IDX file does");
-  }
-  const std::size_t code = byte(2);
-  const std::size_t header = 4 + 4 * byte(3);
-  if (byte(3) > kMaxDimensions || bytes.size() < header) {
-    mfed::detail::reject(source, " claims ", byte(3),
-                         " dimensions; they must all be given, and be at most ", kMaxDimensions);
-  }
-  Array array;
-  array.type.kind = code == 8   ? NumberKind::kUnsigned
-                    : code < 13 ? NumberKind::kSigned
-                                : NumberKind::kFloat;
-  array.type.bytes = code < 10 ? 1 : code == 11 ? 2 : code < 14 ? 4 : 8;
-  for (std::size_t i = 4; i < header; i += 4) {
-    array.shape.push_back(byte(i) << 24U | byte(i + 1) << 16U | byte(i + 2) << 8U | byte(i + 3));
-  }
-  array.bytes = std::move(bytes);
-  arrays::finish(array, header, true, source);
-  return array;
-}
-
-Array read_array(const std::filesystem::path& path) {
-  std::string bytes = arrays::read_bytes(path, check_array_start);
-  const auto parse = bytes.front() == '\0' ? parse_idx : parse_npy;
-  return parse(std::move(bytes), path.string());
 }
 
 }  // namespace support

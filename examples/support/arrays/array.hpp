@@ -15,6 +15,7 @@ namespace support {
 
 inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{16} << 30U;
 inline constexpr std::size_t kMaxDimensions = 8;
+inline constexpr std::size_t kMaxNpyHeaderBytes = std::size_t{1} << 16U;
 
 enum class NumberKind : std::uint8_t { kSigned, kUnsigned, kFloat };
 
@@ -45,7 +46,7 @@ Array parse_npy(std::string bytes, const std::string& source);
 /// The format of MNIST.
 Array parse_idx(std::string bytes, const std::string& source);
 
-/// Either of the two, recognised by its first bytes.
+/// Either of the two, recognised by its first bytes. The header is checked before the rest is read.
 Array read_array(const std::filesystem::path& path);
 
 /// The contents of a .npy file of floats.

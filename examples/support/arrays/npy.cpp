@@ -2,7 +2,6 @@
 #include <array>
 #include <bit>
 #include <charconv>
-#include <cstring>
 #include <utility>
 
 #include "mfed/core/error.hpp"
@@ -82,31 +81,9 @@ class NpyHeader {
   std::string_view source_;
 };
 
-/// Reorders an array that was stored with its first index fastest.
-void from_fortran_order(Array& array) {
-  std::vector<std::size_t> strides(array.shape.size(), array.type.bytes);
-  for (std::size_t d = 1; d < strides.size(); ++d) {
-    strides[d] = strides[d - 1] * array.shape[d - 1];
-  }
-  std::string ordered(array.bytes.size(), '\0');
-  std::vector<std::size_t> index(strides.size());
-  std::size_t from = 0;
-  for (std::size_t to = 0; to < ordered.size(); to += array.type.bytes) {
-    std::memcpy(&ordered[to], &array.bytes[from], array.type.bytes);
-    for (std::size_t d = index.size(); d-- > 0;) {
-      from += strides[d];
-      if (++index[d] < array.shape[d]) {
-        break;
-      }
-      from -= std::exchange(index[d], 0) * strides[d];
-    }
-  }
-  array.bytes = std::move(ordered);
-}
-
 }  // namespace
 
-Array parse_npy(std::string bytes, const std::string& source) {
+arrays::Header arrays::npy_header(std::string_view bytes, const std::string& source) {
   if (!bytes.starts_with(kNpyMagic) || bytes.size() < 12) {
     mfed::detail::reject(source, " does not begin as a .npy file does");
   }
@@ -119,19 +96,16 @@ Array parse_npy(std::string bytes, const std::string& source) {
   const std::size_t start = byte(6) == 1 ? 10 : 12;
   const std::size_t length =
       byte(8) | byte(9) << 8U | (start == 10 ? 0 : byte(10) << 16U | byte(11) << 24U);
+  if (length > kMaxNpyHeaderBytes) {
+    mfed::detail::reject(source, " claims a header of ", length, " bytes; the limit is ",
+                         kMaxNpyHeaderBytes);
+  }
   if (length > bytes.size() - start) {
     mfed::detail::reject(source, " is cut short within its header");
   }
-  const NpyHeader header(std::string_view(bytes).substr(start, length), source);
+  const NpyHeader header(bytes.substr(start, length), source);
   const auto [type, big_endian] = header.type();
-  const bool fortran_order = header.fortran_order();
-  Array array{header.shape(), type};
-  array.bytes = std::move(bytes);
-  arrays::finish(array, start + length, big_endian, source);
-  if (fortran_order) {
-    from_fortran_order(array);
-  }
-  return array;
+  return {header.shape(), type, start + length, big_endian, header.fortran_order()};
 }
 
 std::string to_npy(std::span<const std::size_t> shape, std::span<const float> values) {

@@ -1,21 +1,25 @@
 /// @file
-/// What the array formats have in common.
+/// What the array formats have in common: a header, and then the numbers.
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "support/arrays/array.hpp"
 
 namespace support::arrays {
 
-/// The whole of a file. `check` sees its first block, so that a wrong file is refused unread.
-std::string read_bytes(const std::filesystem::path& path,
-                       void (*check)(const std::string& start, const std::string& source));
+struct Header {
+  std::vector<std::size_t> shape{};
+  NumberType type{};
+  std::size_t length = 0;  ///< The bytes before the first number.
+  bool big_endian = false;
+  bool fortran_order = false;
+};
 
-/// Drops `header` bytes, checks that the rest is exactly the array's size, and fixes the byte
-/// order.
-void finish(Array& array, std::size_t header, bool big_endian, const std::string& source);
+/// `bytes` need hold no more of the file than its header.
+Header npy_header(std::string_view bytes, const std::string& source);
 
 }  // namespace support::arrays

@@ -4,7 +4,7 @@
 
 #include "mfed/core/error.hpp"
 #include "support/arrays/array.hpp"
-#include "support/arrays/stored.hpp"
+#include "support/read/text.hpp"
 #include "support/write/format.hpp"
 
 namespace support {
@@ -33,12 +33,6 @@ std::size_t parse_usps_line(std::string_view line, const std::string& where, Lab
   return count;
 }
 
-void check_usps_start(const std::string& start, const std::string& source) {
-  if (start.find('\0') != std::string::npos) {
-    mfed::detail::reject(source, " is not text");
-  }
-}
-
 }  // namespace
 
 LabelledImages parse_usps(std::string_view text, const std::string& source) {
@@ -62,7 +56,7 @@ LabelledImages parse_usps(std::string_view text, const std::string& source) {
 }
 
 LabelledImages read_usps(const std::filesystem::path& path) {
-  return parse_usps(arrays::read_bytes(path, check_usps_start), path.string());
+  return parse_usps(read_text(path), path.string());
 }
 
 }  // namespace support

@@ -10,8 +10,6 @@
 namespace support {
 namespace {
 
-constexpr unsigned kBlockBytes = 1U << 18;
-
 std::string system_cause() {
   return std::generic_category().message(errno);
 }

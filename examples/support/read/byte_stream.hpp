@@ -18,6 +18,9 @@ inline constexpr std::uint64_t kFreeExpansionBytes = std::uint64_t{64} << 20;
 /// Recognises gzip by content, not by name. Every failure is an mfed::InputError naming the file.
 class ByteStream {
  public:
+  /// The size of every block but the last.
+  static constexpr unsigned kBlockBytes = 1U << 18;
+
   /// Opens a file that may give at most `max_bytes`.
   ByteStream(const std::filesystem::path& path, std::uint64_t max_bytes);
 
@@ -26,6 +29,8 @@ class ByteStream {
 
   /// The size on disk, or 0 for a pipe.
   [[nodiscard]] std::uint64_t stored_size() const { return stored_size_; }
+
+  [[nodiscard]] bool compressed() const { return gzdirect(file_.get()) == 0; }
 
  private:
   struct Close {

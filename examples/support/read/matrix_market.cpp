@@ -59,13 +59,9 @@ void MatrixMarketReader::read_banner() {
 
 std::optional<std::string_view> MatrixMarketReader::next_line() {
   std::size_t end = buffer_.find('\n', position_);
-  while (end == std::string::npos) {
+  while (end == std::string::npos && buffer_.size() - position_ <= kMaxMatrixLineBytes) {
     buffer_.erase(0, position_);
     position_ = 0;
-    if (buffer_.size() > kMaxMatrixLineBytes) {
-      reject(source_, ", line ", line_ + 1, " is too long; the limit is ", kMaxMatrixLineBytes,
-             " bytes");
-    }
     if (!stream_.append_to(buffer_)) {
       if (buffer_.empty()) {
         return std::nullopt;
@@ -73,6 +69,10 @@ std::optional<std::string_view> MatrixMarketReader::next_line() {
       buffer_ += '\n';
     }
     end = buffer_.find('\n');
+  }
+  if (end - position_ > kMaxMatrixLineBytes) {
+    reject(source_, ", line ", line_ + 1, " is too long; the limit is ", kMaxMatrixLineBytes,
+           " bytes");
   }
   const std::string_view line = std::string_view(buffer_).substr(position_, end - position_);
   position_ = end + 1;

@@ -3,6 +3,7 @@
 #include "support/read/space_ranger.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 #include <unordered_map>
 #include <unordered_set>
@@ -182,11 +183,18 @@ Counts read_counts(const fs::path& matrix, std::string_view gene, TissueSection&
            counts.total.size(), " barcodes");
   }
   while (const auto entry = reader.next()) {
+    const auto add_to = [&](double& sum) {
+      sum += entry->value;
+      if (!std::isfinite(sum)) {
+        reject(reader.location(), ": with ", entry->value, ", the counts of column ",
+               entry->column + 1, " are too large to add up");
+      }
+    };
     if (features.is_gene[entry->row]) {
-      counts.total[entry->column] += entry->value;
+      add_to(counts.total[entry->column]);
     }
     if (entry->row == gene_row) {
-      counts.gene[entry->column] += entry->value;
+      add_to(counts.gene[entry->column]);
     }
   }
   return counts;

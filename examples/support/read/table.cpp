@@ -85,12 +85,12 @@ Table::Table(std::string text, std::string source, const TableOptions& options)
   for (const std::string& name : options.columns) {
     static_cast<void>(column(name));
   }
-  read_rows(*layout);
+  read_rows(*layout, options.max_cells);
   find_decimal_marks();
   reject_summary_row(*this);
 }
 
-void Table::read_rows(const Layout& layout) {
+void Table::read_rows(const Layout& layout, std::size_t max_cells) {
   RecordScanner scanner(text_, delimiter_, layout.start);
   std::size_t widest = 0;
   for (Record record; scanner.read(record);) {
@@ -100,7 +100,7 @@ void Table::read_rows(const Layout& layout) {
                          (columns() > 1 && is_remark(text_, record)) ||
                          (columns() > 1 && rows() == 0 && is_units_row(text_, record));
     if (!skipped) {
-      add_row(record);
+      add_row(record, max_cells);
       widest = std::max(widest, record.size());
     }
   }
@@ -109,7 +109,7 @@ void Table::read_rows(const Layout& layout) {
   }
 }
 
-void Table::add_row(const Record& record) {
+void Table::add_row(const Record& record, std::size_t max_cells) {
   // A delimiter inside a cell shifts all that follow, so the row cannot be trusted.
   if (record.size() > columns()) {
     reject(source_, ", line ", record.start.line, ", column ", record.size(), ": ",
@@ -118,8 +118,8 @@ void Table::add_row(const Record& record) {
            "; name its column, or put quotes around any cell that holds ",
            delimiter_ == '\t' ? "a tab" : in_quotes({&delimiter_, 1}));
   }
-  if (bounds_.size() - rows() + record.size() > kMaxTableCells) {
-    reject(source_, " has too many cells; the limit is ", kMaxTableCells);
+  if (bounds_.size() - rows() + record.size() > max_cells) {
+    reject(source_, " has too many cells; the limit is ", max_cells);
   }
   bounds_.insert(bounds_.end(), record.bounds.begin(), record.bounds.end());
   row_starts_.push_back(static_cast<std::uint32_t>(bounds_.size()));

@@ -22,6 +22,7 @@ struct TableOptions {
   std::vector<std::string> columns{};
   /// The table may lack a header, and then has `columns`, in that order.
   bool header_optional = false;
+  std::size_t max_cells = kMaxTableCells;
 };
 
 /// The file's text and the offset of each cell; cells are converted when asked for. Rows and
@@ -70,8 +71,8 @@ class Table {
     bool comma = false;
   };
 
-  void read_rows(const Layout& layout);
-  void add_row(const Record& record);
+  void read_rows(const Layout& layout, std::size_t max_cells);
+  void add_row(const Record& record, std::size_t max_cells);
   [[nodiscard]] bool repeats_header(const Record& record) const;
   void find_decimal_marks();
   [[nodiscard]] std::optional<double> decorated_number(std::size_t row, std::size_t column) const;

@@ -210,6 +210,9 @@ std::string read_text(const std::filesystem::path& path, std::uint64_t max_bytes
   std::string bytes;
   if (stream.append_to(bytes)) {
     reject_known_format(bytes, path.string());
+    if (!utf16_order(bytes)) {
+      reject_binary(bytes, path.string());
+    }
     bytes.reserve(stream.stored_size());
   }
   while (stream.append_to(bytes)) {

@@ -109,7 +109,7 @@ TEST_CASE("a malformed matrix is refused") {
   CHECK_THROWS_WITH(read("4 4 1\n5 1 1\n"), says("line 4: \"5 1 1\" lies outside"));
   CHECK_THROWS_WITH(read("4 4 1\n1 1.5\n"), says("should be a row"));
   CHECK_THROWS_WITH(read("4 4 1\n1 1 nan\n"), says("finite"));
-  CHECK_THROWS_WITH(read(std::string(2 * support::kMaxMatrixLineBytes, '%')), says("too long"));
+  CHECK_THROWS_WITH(read("4 4 2\n1 3 1e308\n2 3 1e308\n"), says("column 3 are too large"));
 }
 
 TEST_CASE("a matrix of many blocks is streamed whole") {
