@@ -4,6 +4,7 @@
 #include <random>
 
 #include "support/catch.hpp"
+#include "support/child.hpp"
 
 // That a saved run resumes exactly is tested through the program, which has a trainer compiled.
 namespace test::ecbnn_test {
@@ -57,6 +58,17 @@ void decode_with(const std::string& from, const std::string& to) {
       front_end());
 }
 
+/// The file with another header, and a length and a checksum to match.
+std::string with_header(const std::function<void(nlohmann::json&)>& change) {
+  const ecbnn::Checkpoint<> checkpoint = example();
+  nlohmann::json header = detail::ecbnn_header(checkpoint.model, &checkpoint);
+  const std::size_t length = header.dump().size();
+  change(header);
+  std::string part;
+  detail::put_number(part, static_cast<std::uint32_t>(header.dump().size()));
+  return resealed([&](std::string& bytes) { bytes.replace(12, 4 + length, part + header.dump()); });
+}
+
 TEST_CASE("A checkpoint and a model come back from their files exactly") {
   const std::filesystem::path path = std::filesystem::temp_directory_path() /
                                      ("mfed-ecbnn-" + std::to_string(std::random_device{}()));
@@ -98,11 +110,59 @@ TEST_CASE("A file with a right checksum and wrong contents is refused") {
   CHECK_THROWS_WITH(decode_with("\"chunk\":7", "\"chunk\":0"), says("chunk is 0"));
   CHECK_THROWS_WITH(decode_with("\"horizon\":40", "\"horizon\":-4"), says("'horizon'"));
   CHECK_THROWS_WITH(decode_with("\"classes\"", "\"clashes\""), says("header is unusable"));
-  CHECK_THROWS_WITH(decode_with("{", "[[[[[[[["), says("depth"));
+  CHECK_THROWS_WITH(decode_with("{", std::string(65, '[')), says("more than 64 deep"));
   CHECK_THROWS_WITH(decode_with("}}\2", "}}\2\2\2\2\2\2"), says("centres, but only"));
   CHECK_THROWS_WITH(
       detail::decode_ecbnn(resealed([](std::string& bytes) { bytes += "x"; }), front_end()),
       says("goes on"));
+}
+
+TEST_CASE("A file that is huge, cut short or of a later version is refused in little memory") {
+  const std::filesystem::path path = "refused.ecbnn";
+  const auto refusal = [&](const std::string& bytes, std::uintmax_t size = 0) {
+    detail::atomic_write(path, bytes);
+    std::filesystem::resize_file(path, std::max<std::uintmax_t>(size, bytes.size()));
+    return in_child(Hardship::kLittleMemory, [&] { ecbnn::load_model(path, front_end()); });
+  };
+  const auto claiming = [&](const char* key, const nlohmann::json& value) {
+    return refusal(
+        with_header([&](auto& json) { json[nlohmann::json::json_pointer(key)] = value; }));
+  };
+  CHECK(claiming("/classes", 3) == "[exit 0]");
+  CHECK_THAT(claiming("/architecture/width", 1024), says("claims a width of 1024"));
+  CHECK_THAT(claiming("/classes", 10'000), says("10000 classes, but holds only"));
+  CHECK_THAT(claiming("/classes", 10'001), says("from 2 to 10000"));
+  CHECK_THAT(claiming("/frame_width", 1 << 20), says("but holds 2 centres"));
+  CHECK_THAT(claiming("/frame_width", (1 << 20) + 1), says("from 1 to 1048576"));
+  CHECK_THAT(claiming("/note", std::string(std::size_t{1} << 20U, 'x')), says("from 2 to 1048576"));
+  const std::string whole = encoded(example());
+  CHECK_THAT(refusal(whole.substr(0, whole.size() / 2)), says("cut short"));
+  CHECK_THAT(refusal("MFEDECBN\2", std::uintmax_t{1} << 31U), says("format version is 2"));
+  CHECK_THAT(refusal(whole, (std::uintmax_t{1} << 31U) + 1), says("the limit is 2147483648"));
+  std::filesystem::remove(path);
+}
+
+// A parser that takes quadratic time in the objects of a list would stall here.
+TEST_CASE("A header full of empty objects is read") {
+  const std::string bytes = with_header(
+      [](auto& json) { json["note"] = std::vector(200'000, nlohmann::json::object()); });
+  CHECK(encoded(detail::decode_ecbnn(bytes, front_end())) == encoded(example()));
+}
+
+TEST_CASE("A full disk or a kill during a save leaves the earlier checkpoint") {
+  const std::filesystem::path folder = "interrupted_checkpoint";
+  std::filesystem::create_directory(folder);
+  save(example(), folder / "m");
+  ecbnn::Checkpoint<> later = example();
+  ++later.state.step;
+  const std::function<void()> save_all = [&] { save(later, folder / "m"); };
+  const std::function<void()> save_model = [&] { save(later.model, folder / "m"); };
+  for (const auto& saving : {save_all, save_model}) {
+    CHECK_THAT(in_child(Hardship::kFullDisk, saving), says("cannot write"));
+    CHECK(in_child(Hardship::kKilled, saving) == "[killed]");
+    CHECK(encoded(ecbnn::load_checkpoint(folder / "m", front_end())) == encoded(example()));
+  }
+  std::filesystem::remove_all(folder);
 }
 
 }  // namespace test::ecbnn_test

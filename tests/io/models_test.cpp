@@ -13,6 +13,7 @@
 
 #include "mfed/design/information_gain.hpp"
 #include "support/catch.hpp"
+#include "support/child.hpp"
 
 namespace test::models_test {
 
@@ -372,6 +373,38 @@ TEST_CASE("a file that is cut short or past a limit is refused") {
   CHECK_THROWS_WITH(mfed::load<Process>(file.path), says("at most 268435456"));
   const Json many = edited("gaussian_process", "/observations", std::vector<int>(20'001));
   CHECK_THROWS_WITH(mfed::load_json<Process>(many), says("at most 20000"));
+  const Json biases = edited("biased_process", "/biases", std::vector<int>(10'001));
+  CHECK_THROWS_WITH(mfed::load_json<Biased>(biases), says("at most 10000"));
+}
+
+TEST_CASE("a model that is huge, cut short or of a later version is refused in little memory") {
+  const Scratch file;
+  const auto refusal = [&] {
+    return in_child(Hardship::kLittleMemory, [&] { mfed::load<Particles>(file.path); });
+  };
+  Json huge = edited("particle_model", "/options/particles", 1'000'000);
+  huge["prior"]["marginals"] = std::vector(1000, huge["prior"]["marginals"][0]);
+  file.holding(huge.dump());
+  CHECK_THAT(refusal(), says("it must be a list of 1000000"));
+  file.holding(huge.dump().substr(0, 5000));
+  CHECK_THAT(refusal(), says("cut short"));
+  file.holding(edited("particle_model", "/version", 2).dump());
+  CHECK_THAT(refusal(), says("reads up to 1"));
+  fs::resize_file(file.path, mfed::kMaxSavedBytes + 1);
+  CHECK_THAT(refusal(), says("at most 268435456"));
+}
+
+TEST_CASE("a full disk or a kill during a save leaves the earlier model") {
+  const fs::path folder = "interrupted_save";
+  fs::create_directory(folder);
+  const Process earlier = mfed::load<Process>(fixture("gaussian_process"));
+  const Biased later = mfed::load<Biased>(fixture("biased_process"));
+  mfed::save(earlier, folder / "model.json");
+  const auto save = [&] { mfed::save(later, folder / "model.json"); };
+  CHECK_THAT(in_child(Hardship::kFullDisk, save), says("cannot write"));
+  CHECK(in_child(Hardship::kKilled, save) == "[killed]");
+  CHECK(mfed::save_json(mfed::load<Process>(folder / "model.json")) == mfed::save_json(earlier));
+  fs::remove_all(folder);
 }
 
 TEST_CASE("a number that is not finite is not saved, and the earlier file stays") {

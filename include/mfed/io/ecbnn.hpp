@@ -11,10 +11,12 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "mfed/ecbnn/checkpoint.hpp"
 #include "mfed/io/atomic_write.hpp"
 #include "mfed/io/ecbnn_container.hpp"
+#include "mfed/io/json_file.hpp"
 
 namespace mfed::detail {
 
@@ -100,16 +102,29 @@ inline std::string encode_ecbnn(const ecbnn::Model<>& model, const ecbnn::Checkp
                             });
   }
   put_number(bytes, crc32_of(bytes));
+  check_ecbnn_size(bytes.size());
   return bytes;
 }
 
 inline nlohmann::json parse_ecbnn_header(ByteReader& reader) {
   const auto length = reader.number<std::uint32_t>();
   check_setting("the length of its header", length, 2, kMostEcbnnHeaderBytes);
-  return nlohmann::json::parse(reader.take(length), [](int depth, auto /*event*/, auto& /*value*/) {
-    check_setting("the depth of its header", depth, 0, 4);
-    return true;
-  });
+  return saved::parse_document(reader.take(length));
+}
+
+/// Building a network takes memory, so the file must first be large enough to hold one. Whatever
+/// its front end, it has a centre for each input, a recurrent matrix and an output layer.
+inline void check_claimed_size(const ecbnn::Architecture& a, std::size_t centres,
+                               std::size_t parameters) {
+  check_frame_shape(a.frame);
+  check_setting("classes", static_cast<double>(a.classes), 2, kMostClasses);
+  if (std::cmp_not_equal(centres, a.frame.size())) {
+    reject("it claims frames of ", describe(a.frame), ", but holds ", centres, " centres");
+  }
+  if (std::cmp_less(parameters, a.width * (a.width + a.classes))) {
+    reject("it claims a width of ", a.width, " and ", a.classes, " classes, but holds only ",
+           parameters, " parameters");
+  }
 }
 
 inline ecbnn::Model<> decode_model(const nlohmann::json& header, ByteReader& reader,
@@ -121,18 +136,24 @@ inline ecbnn::Model<> decode_model(const nlohmann::json& header, ByteReader& rea
   ecbnn::Scaling scaling{.horizon = ecbnn_field<Index>(header, "horizon")};
   reader.array<double>(scaling.centre, "centres");
   reader.array<double>(scaling.spread, "spreads");
+  std::vector<float> values;
+  std::vector<float> statistics;
+  reader.array<float>(values, "parameters");
+  reader.array<float>(statistics, "statistics");
+  check_claimed_size(a, scaling.centre.size(), values.size());
   ecbnn::Model<> model(a, std::move(scaling), 0, front_end);
   nn::Parameters<float>& parameters = model.parameters();
   if (header.at("layout").get<std::vector<std::string>>() != parameters.layout()) {
     reject("its layers are not those of this front end; load it with the one it was trained with");
   }
-  for (std::vector<float>* numbers : {&parameters.values, &parameters.statistics}) {
-    const std::size_t expected = numbers->size();
-    reader.array<float>(*numbers, "parameters");
-    if (numbers->size() != expected) {
-      reject("it holds ", numbers->size(), " parameters where its layers have ", expected);
-    }
+  if (values.size() != parameters.values.size() ||
+      statistics.size() != parameters.statistics.size()) {
+    reject("it holds ", values.size(), " parameters and ", statistics.size(),
+           " statistics where its layers have ", parameters.values.size(), " and ",
+           parameters.statistics.size());
   }
+  parameters.values = std::move(values);
+  parameters.statistics = std::move(statistics);
   return model;
 }
 

@@ -108,6 +108,13 @@ class ByteReader {
   std::string_view rest_;
 };
 
+/// On saving too, so that what is saved can be loaded.
+inline void check_ecbnn_size(std::uintmax_t size) {
+  if (size > kMostEcbnnBytes) {
+    reject("the file has ", size, " bytes; the limit is ", kMostEcbnnBytes);
+  }
+}
+
 /// Checks the first twelve bytes.
 inline void check_ecbnn_start(std::string_view bytes) {
   if (!bytes.starts_with(kEcbnnMagic)) {
@@ -141,9 +148,7 @@ inline std::string read_ecbnn_file(const std::filesystem::path& path) {
   if (!file.is_open()) {
     reject(error ? error.message() : "it cannot be opened");
   }
-  if (size > kMostEcbnnBytes) {
-    reject("it has ", size, " bytes; the limit is ", kMostEcbnnBytes);
-  }
+  check_ecbnn_size(size);
   std::string bytes(kEcbnnMagic.size() + 4, '\0');
   const std::streamsize start = file.read(bytes.data(), std::ssize(bytes)).gcount();
   check_ecbnn_start(std::string_view(bytes).substr(0, static_cast<std::size_t>(start)));

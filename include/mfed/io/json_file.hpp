@@ -97,6 +97,15 @@ inline std::string text_of(const Json& document) {
   }
 }
 
+inline Json parse_document(std::string_view text) {
+  check_text(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    reject("it is not JSON, or is cut short: ", excerpt(error.what(), 240));
+  }
+}
+
 /// Messages do not name the file.
 inline Json read_document(const std::filesystem::path& path) {
   std::error_code failure;
@@ -110,12 +119,7 @@ inline Json read_document(const std::filesystem::path& path) {
   if (!file.read(text.data(), static_cast<std::streamsize>(bytes))) {
     reject("it cannot be read");
   }
-  check_text(text);
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    reject("it is not JSON, or is cut short: ", excerpt(error.what(), 240));
-  }
+  return parse_document(text);
 }
 
 }  // namespace detail::saved
