@@ -19,4 +19,5 @@
 #include "mfed/models/particle_model.hpp"
 #include "mfed/models/priors.hpp"
 #include "mfed/models/simple_kernels.hpp"
+#include "mfed/models/sparse_process.hpp"
 #include "mfed/models/stationary.hpp"

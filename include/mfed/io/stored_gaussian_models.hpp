@@ -2,7 +2,8 @@
 /// The saved form of the Gaussian models.
 ///
 /// A process is saved as its parameters and observations. Its factor is the same to the last bit
-/// however the observations arrive, so loading computes it anew. A linear model keeps no
+/// however the observations arrive, so loading computes it anew. A sparse one adds its inducing
+/// points, and how many of the observations they summarise. A linear model keeps no
 /// observations, and is saved as its factor.
 #pragma once
 
@@ -15,6 +16,7 @@
 #include "mfed/io/stored_observations.hpp"
 #include "mfed/models/biased_process.hpp"
 #include "mfed/models/linear.hpp"
+#include "mfed/models/sparse_process.hpp"
 
 namespace mfed::detail {
 namespace saved {
@@ -38,10 +40,11 @@ inline GaussianProcessOptions read_process_options(const Field& field) {
   return {.noise_variance = field["noise_variance"].positive(), .mean = field["mean"].number()};
 }
 
-inline Readings read_readings(const Field& list) {
+/// `summarised` of them do not count towards the limit of an exact process.
+inline Readings read_readings(const Field& list, Index summarised = 0) {
   const Index count = list.length();
-  if (count > kMaxExactObservations) {
-    list.must_be("a list of at most ", kMaxExactObservations);
+  if (count > summarised + kMaxExactObservations) {
+    list.must_be("a list of at most ", summarised + kMaxExactObservations);
   }
   const std::vector<Observation<double>> observations = read_observations<double>(list);
   Readings readings{
@@ -84,6 +87,63 @@ struct Stored<GaussianProcess<K>> {
     return saved::observed(
         GaussianProcess<K>(std::move(kernel), saved::read_process_options(field)),
         field["observations"]);
+  }
+};
+
+template <class K>
+struct Stored<SparseGaussianProcess<K>> {
+  static constexpr std::string_view kModel = "sparse_gaussian_process";
+
+  static saved::Json write(const SparseGaussianProcess<K>& model) {
+    saved::Json json = saved::write_process(model);
+    json["max_inducing_points"] = model.options().max_inducing_points;
+    json["given_inducing_points"] = saved::rows_of(model.options().inducing_points);
+    json["inducing_points"] = saved::rows_of(model.inducing_points());
+    json["summarised"] = model.summarised_;
+    return json;
+  }
+
+  template <class Given>
+  static SparseGaussianProcess<K> read(const saved::Field& field, Given& given) {
+    K kernel = saved::read_kernel<K>(field["kernel"], given);
+    const auto [noise_variance, mean] = saved::read_process_options(field);
+    const Index most = field["max_inducing_points"].whole(1, kMaxInducingPoints);
+    const saved::Field own = field["given_inducing_points"];
+    SparseProcessOptions options{noise_variance, mean, most, read_points(own, most)};
+    SparseGaussianProcess<K> model =
+        own.blame([&] { return SparseGaussianProcess<K>(std::move(kernel), std::move(options)); });
+
+    const saved::Field list = field["observations"];
+    const Index bulk = field["summarised"].whole(0, list.length());
+    const Readings all = saved::read_readings(list, bulk);
+    list.blame([&] { check_observations(all.designs, all.outcomes, all.fidelities, model.dimension()); });
+    const Eigen::MatrixXd points = read_points(field["inducing_points"], bulk > 0 ? most : 0);
+    KernelPosterior<K> basis(model.kernel());
+    field["inducing_points"].blame([&] {
+      check_points(points, all.designs.cols(), "inducing point");
+      add_inducing(basis, points);
+    });
+    const auto split = all.fidelities.begin() + bulk;
+    list.blame([&] {
+      if (bulk > 0) {
+        model.summarise(
+            {all.designs.topRows(bulk), all.outcomes.head(bulk), {all.fidelities.begin(), split}},
+            basis);
+      }
+      if (const Index later = all.outcomes.size() - bulk; later > 0) {
+        model.append(all.designs.bottomRows(later), all.outcomes.tail(later),
+                     {split, all.fidelities.end()});
+      }
+    });
+    return model;
+  }
+
+ private:
+  static Eigen::MatrixXd read_points(const saved::Field& list, Index most) {
+    if (list.length() > most) {
+      list.must_be("a list of at most ", most);
+    }
+    return list.matrix();
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <concepts>
+#include <iterator>
 #include <ranges>
 #include <string>
 #include <type_traits>
@@ -12,6 +13,7 @@
 
 #include "mfed/models/biased_process.hpp"
 #include "mfed/models/fit/fitter.hpp"
+#include "mfed/models/sparse_process.hpp"
 
 namespace mfed {
 namespace detail {
@@ -22,6 +24,12 @@ using KernelOf = std::remove_cvref_t<decltype(std::declval<const M&>().kernel())
 template <class M>
 concept ExactProcess =
     std::same_as<M, GaussianProcess<KernelOf<M>>> || std::same_as<M, BiasedProcess<KernelOf<M>>>;
+
+template <class M>
+concept SparseProcess = std::same_as<M, SparseGaussianProcess<KernelOf<M>>>;
+
+template <class M>
+concept FittableProcess = ExactProcess<M> || SparseProcess<M>;
 
 /// Such as Instruments or Technologies.
 template <class List>
@@ -89,30 +97,21 @@ void add_fit_notes(FitSummary& summary, Index observations, const List& instrume
   }
 }
 
-}  // namespace detail
-
-/// Sets the kernel's parameters, the mean, the noise and any biases to their most probable values,
-/// under weak priors, and conditions the model on its observations anew. It works from no
-/// observations upward. With the built-in kernels the result does not depend on the values that the
-/// fitted parameters had before, nor on units or origins.
-///
-/// `domain` holds the candidates, or a sample of the space; it gives the scale of each input. The
-/// zetas of `options.unknown_zetas` are changed in `instruments` and in the model's readings. Give
-/// the kernel a length scale for each input, unless the inputs share a unit.
-template <detail::ExactProcess M, detail::InstrumentList List>
-  requires ParametricKernel<detail::KernelOf<M>>
-FitSummary fit(M& model, const Points& domain, List& instruments, const FitOptions& options = {}) {
-  using K = detail::KernelOf<M>;
+/// `fit`, on valid `readings` that take the place of the model's own. It spares a caller from
+/// conditioning on them under parameters that are about to change.
+template <FittableProcess M, InstrumentList List>
+FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instruments,
+                  const FitOptions& options) {
+  using K = KernelOf<M>;
   constexpr bool kBiased = std::same_as<M, BiasedProcess<K>>;
-  detail::check_points(domain, model.dimension(), "candidate");
-  detail::check_fit(options, domain, Eigen::VectorXd(model.kernel().parameters()).size(),
+  check_points(domain, model.dimension(), "candidate");
+  check_fit(options, domain, Eigen::VectorXd(model.kernel().parameters()).size(),
                     std::ssize(instruments));
-  detail::Hyperparameters<K> start{model.kernel(), {}, model.noise_variance(), model.prior_mean()};
+  Hyperparameters<K> start{model.kernel(), {}, model.noise_variance(), model.prior_mean()};
   if constexpr (kBiased) {
     start.biases = model.biases();
   }
-  Readings readings = model.readings();
-  detail::Fitter<K> fitter(start, readings, domain, options);
+  Fitter<K> fitter(start, readings, domain, options, SparseProcess<M>);
   FitSummary summary = fitter.run();
   if (summary.stopped) {
     return summary;
@@ -127,21 +126,45 @@ FitSummary fit(M& model, const Points& domain, List& instruments, const FitOptio
     if constexpr (kBiased) {
       return M(std::move(fitted.kernel), std::move(fitted.biases),
                {fitted.noise_variance, fitted.mean});
+    } else if constexpr (SparseProcess<M>) {
+      SparseProcessOptions sparse = model.options();
+      sparse.noise_variance = fitted.noise_variance;
+      sparse.mean = fitted.mean;
+      return M(std::move(fitted.kernel), std::move(sparse));
     } else {
       return M(std::move(fitted.kernel), {fitted.noise_variance, fitted.mean});
     }
   }();
   result.observe(readings.designs, readings.outcomes, readings.fidelities);
-  detail::add_fit_notes(summary, result.size(), instruments);
+  add_fit_notes(summary, result.size(), instruments);
+  if constexpr (SparseProcess<M>) {
+    std::ranges::move(result.notes(), std::back_inserter(summary.notes));
+  }
   model = std::move(result);
   for (const Fidelity& found : zetas) {
-    detail::at(instruments, found.instrument).zeta = found.zeta;
+    at(instruments, found.instrument).zeta = found.zeta;
   }
   return summary;
 }
 
+}  // namespace detail
+
+/// Sets the kernel's parameters, the mean, the noise and any biases to their most probable values,
+/// under weak priors, and conditions the model on its observations anew. It works from no
+/// observations upward. With the built-in kernels the result does not depend on the values that the
+/// fitted parameters had before, nor on units or origins.
+///
+/// `domain` holds the candidates, or a sample of the space; it gives the scale of each input. The
+/// zetas of `options.unknown_zetas` are changed in `instruments` and in the model's readings. Give
+/// the kernel a length scale for each input, unless the inputs share a unit.
+template <detail::FittableProcess M, detail::InstrumentList List>
+  requires ParametricKernel<detail::KernelOf<M>>
+FitSummary fit(M& model, const Points& domain, List& instruments, const FitOptions& options = {}) {
+  return detail::fit_to(model, model.readings(), domain, instruments, options);
+}
+
 /// The same, where every zeta is known.
-template <detail::ExactProcess M>
+template <detail::FittableProcess M>
   requires ParametricKernel<detail::KernelOf<M>>
 FitSummary fit(M& model, const Points& domain, const FitOptions& options = {}) {
   std::array<detail::Unnamed, 0> none;
@@ -152,7 +175,7 @@ FitSummary fit(M& model, const Points& domain, const FitOptions& options = {}) {
 /// observations, and after each of the first two intervals' worth, while the scale of the outcomes
 /// is still open. It refers to the model and the instruments: pass the same two to `run`, and fit
 /// once before.
-template <detail::ExactProcess M, detail::InstrumentList List>
+template <detail::FittableProcess M, detail::InstrumentList List>
 class Refit {
  public:
   Refit(Index interval, M& model, const Points& domain, List& instruments, FitOptions options = {})

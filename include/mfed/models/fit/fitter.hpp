@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "mfed/models/fit/neighbourhoods.hpp"
 #include "mfed/models/fit/parameter_map.hpp"
 #include "mfed/models/pairs.hpp"
 
@@ -22,8 +23,9 @@ namespace mfed::detail {
 template <ParametricKernel K>
 class Fitter {
  public:
+  /// With `local`, neighbourhoods of readings are used beside the spread sample.
   Fitter(const Hyperparameters<K>& start, const Readings& readings, const Points& domain,
-         const FitOptions& options)
+         const FitOptions& options, bool local)
       : start_(start),
         readings_(readings),
         options_(options),
@@ -31,12 +33,13 @@ class Fitter {
         sources_(sources_of(start, readings, options)),
         map_(start, sample_readings(readings, sources_, options, readings.outcomes.size()), domain,
              options),
-        data_(sample_readings(readings, sources_, options, options.max_observations)),
+        data_(local ? sample_with_neighbourhoods(readings, sources_, domain, options)
+                    : FitSample{sample_readings(readings, sources_, options, options.max_observations)}),
         supposed_(sources_.size()),
         wanted_(sources_.size()) {}
 
   FitSummary run() {
-    summary_.observations = data_.outcomes.size();
+    summary_.observations = data_.size();
     best_ = climb_from(best_start(), data_);
     for (Index s = 0; s < std::ssize(sources_); ++s) {
       if (map_.is_open(s)) {
@@ -123,7 +126,7 @@ class Fitter {
   }
 
   /// The log posterior of the coordinates `u`, up to a constant.
-  Slope posterior(const Eigen::VectorXd& u, const FitData& data) {
+  Slope posterior(const Eigen::VectorXd& u, const FitSample& data) {
     summary_.stopped =
         summary_.stopped || (options_.on_progress && !options_.on_progress(summary_.evaluations));
     if (summary_.stopped || u.cwiseAbs().maxCoeff() > 40) {
@@ -137,12 +140,23 @@ class Fitter {
         u);
     const Gradient prior = gradient<8>(
         [&](const Vector<Dual<8>>& dual) -> Dual<8> { return map_.log_prior(dual); }, u);
-    const Slope evidence = Evidence<K>(form_, discrepancies(), data, mapped.value).slope();
+    const std::vector<K> forms = discrepancies();
+    Slope evidence = Evidence<K>(form_, forms, data.spread, mapped.value).slope();
+    std::vector<Slope> parts(data.local.size());
+    if (!parts.empty()) {
+      parallel_for(std::ssize(parts), [&](Index i) {
+        at(parts, i) = Evidence<K>(form_, forms, at(data.local, i), mapped.value).slope();
+      });
+    }
+    for (const Slope& part : parts) {
+      evidence.value += part.value;
+      evidence.gradient += part.gradient;
+    }
     return {evidence.value + prior.value,
             mapped.jacobian.transpose().lazyProduct(evidence.gradient) + prior.gradient};
   }
 
-  Summit climb_from(Summit start, const FitData& data, double tolerance = 1e-3) {
+  Summit climb_from(Summit start, const FitSample& data, double tolerance = 1e-3) {
     return climb([&](const Eigen::VectorXd& u) { return posterior(u, data); }, std::move(start),
                  tolerance);
   }
@@ -151,11 +165,13 @@ class Fitter {
   /// points, on few enough readings to be quick.
   Summit best_start() {
     constexpr Index kFew = 160;
-    const FitData few =
-        sample_readings(readings_, sources_, options_, std::min(kFew, options_.max_observations));
+    constexpr Index kFewLocal = 4;
+    const FitSample few{
+        sample_readings(readings_, sources_, options_, std::min(kFew, options_.max_observations)),
+        {data_.local.begin(), data_.local.begin() + std::min(kFewLocal, std::ssize(data_.local))}};
     Rng rng(options_.seed, 1);
     Summit best = climb_from({Eigen::VectorXd::Zero(map_.size())}, few, 1e-2);
-    for (Index restart = 0; restart < options_.restarts && few.outcomes.size() > 2; ++restart) {
+    for (Index restart = 0; restart < options_.restarts && few.size() > 2; ++restart) {
       Eigen::VectorXd start = Eigen::VectorXd::Zero(map_.size());
       for (Index j = 0; j + 1 < map_.noise_coordinate(); ++j) {
         const bool planned = restart < 2 && map_.role(j) != Role::other;
@@ -172,14 +188,14 @@ class Fitter {
       best = choose_shape(std::move(best), few);
     }
     // The curvature grows with the readings.
-    best.inverse *= static_cast<double>(few.outcomes.size() + 1) /
-                    static_cast<double>(data_.outcomes.size() + 1);
+    best.inverse *= static_cast<double>(few.size() + 1) /
+                    static_cast<double>(data_.size() + 1);
     return best;
   }
 
   /// Climbs with each shape on the few readings, and judges on all. The given shape has a head
   /// start.
-  Summit choose_shape(Summit best, const FitData& few) {
+  Summit choose_shape(Summit best, const FitSample& few) {
     const Summit start = best;
     double highest = posterior(best.point, data_).value + 3;
     K chosen = form_;
@@ -236,10 +252,10 @@ class Fitter {
 
   void weigh(Index source) {
     Index unbiased = 0;
-    for (const Source& other : data_.sources) {
+    for (const Source& other : data_.spread.sources) {
       unbiased += other.biased ? 0 : other.count;
     }
-    const Index own = at(data_.sources, source).count;
+    const Index own = at(data_.spread.sources, source).count;
     // With few unbiased readings nothing tells the discrepancy's shape from the function's.
     const bool may_untie = unbiased >= 15;
     std::array<Supposition, 3> suppositions{
@@ -302,7 +318,7 @@ class Fitter {
   K form_;  // The kernel with the shape in use; its parameters mean nothing.
   std::vector<Source> sources_;
   Map map_;
-  FitData data_;
+  FitSample data_;
   std::vector<Supposition> supposed_;  // For each source.
   std::vector<Index> wanted_;          // The pairs that each source should come to have.
   Summit best_{};

@@ -35,7 +35,8 @@ struct FitOptions {
   /// Further starting points to try.
   Index restarts = 3;
 
-  /// With more observations than this, the parameters are fitted on a sample of this many.
+  /// With more observations than this, the parameters are fitted on a sample of this many. A sparse
+  /// process adds up to six times as many in small neighbourhoods.
   Index max_observations = 1000;
 
   std::uint64_t seed = 0;
