@@ -28,6 +28,7 @@ namespace priors = mfed::priors;
 namespace saved = mfed::detail::saved;
 
 using Process = mfed::GaussianProcess<mfed::Stationary<>>;
+using Sparse = mfed::SparseGaussianProcess<mfed::Stationary<>>;
 using Biased = mfed::BiasedProcess<mfed::Stationary<>>;
 using Noise = likelihoods::Gaussian<likelihoods::Linear>;
 using Particles = mfed::ParticleModel<Noise, mfed::IndependentPrior>;
@@ -179,6 +180,7 @@ TEST_CASE("three steps, a save, a load and three more equal six unbroken steps")
   check_resumes(Particles({{}, 0.3}, prior, options));
   check_resumes(Laplace({{}, 0.3}, prior, options));
   check_resumes(Process({0.7, 1.3, mfed::KernelShape::matern32}, {0.02, 0.1}));
+  check_resumes(Sparse({0.7}, {.mean = 0.1, .max_inducing_points = 2}));
   check_resumes(
       Biased({}, {{.instrument = 0, .scale = 0.9, .offset_variance = 2, .pairs_wanted = 2}}));
   check_resumes(mfed::LinearModel<>(MatrixXd{{0.7}}, {.prior_mean = VectorXd{{0.1}}}));
@@ -192,9 +194,11 @@ TEST_CASE("processes that grew one reading at a time load to the same bits") {
   Process process({.lengthscale = {0.3, 2}}, {.noise_variance = 1e-15});
   Biased biased({.lengthscale = {0.3, 2}}, {{.instrument = 1, .scale = -0.7, .offset = 0.3}},
                 {.mean = 0.1});
+  Sparse sparse({.lengthscale = {0.3, 2}}, {.max_inducing_points = 40, .inducing_points = draw(5)});
   for (int i = 0; i < 150; ++i) {
     const VectorXd design = draw(1).transpose();
     process.observe(design, rng.normal(), rng.uniform());
+    sparse.observe(design, rng.normal(), rng.uniform());
     biased.observe(design, rng.normal(), {rng.uniform(), rng.below(2)});
   }
   const MatrixXd probes = draw(20);
@@ -207,6 +211,7 @@ TEST_CASE("processes that grew one reading at a time load to the same bits") {
     CHECK(loaded.jitter() == model.jitter());
   };
   check(process);
+  check(sparse);
   check(biased);
 }
 
@@ -216,6 +221,11 @@ TEST_CASE("files of version 1 give the predictions of their closed forms") {
   CHECK_THAT(process.predict(half).mean[0], WithinAbs(3 / 3.01, 1e-12));
   CHECK_THAT(process.predict(half).variance[0], WithinAbs(0.01 / 3.01, 1e-12));
   CHECK(mfed::save_json(process) == document("gaussian_process"));
+
+  const auto sparse = mfed::load<Sparse>(fixture("sparse_gaussian_process"));
+  CHECK_THAT(sparse.predict(half).mean[0], WithinAbs(3 / 3.01, 1e-7));
+  CHECK_THAT(sparse.predict(half).variance[0], WithinAbs(0.01 / 3.01, 1e-7));
+  CHECK(mfed::save_json(sparse) == document("sparse_gaussian_process"));
 
   const auto biased = mfed::load<Biased>(fixture("biased_process"));
   const double reading = 2 * 2 + 3 * 3 * 0.25 + 0.5 + 4 * 4 * 0.01 / 0.5;
@@ -350,6 +360,7 @@ TEST_CASE("counts must be whole and agree with the lists") {
 
 TEST_CASE("no edit of one value gets past the reader unnamed") {
   check_edits("gaussian_process", [](const Json& json) { mfed::load_json<Process>(json); });
+  check_edits("sparse_gaussian_process", [](const Json& json) { mfed::load_json<Sparse>(json); });
   check_edits("biased_process", [](const Json& json) { mfed::load_json<Biased>(json); });
   check_edits("linear_model", [](const Json& json) { mfed::load_json<mfed::LinearModel<>>(json); });
   check_edits("particle_model", [](const Json& json) { mfed::load_json<Particles>(json); });

@@ -117,7 +117,7 @@ Fitted fit_process(M model, const ProcessSpec& spec, const Encoding& encoding,
   Fitted fitted{.instruments = problem.instruments, .summary = spec.summary};
   ModelSummary& summary = fitted.summary;
   const Measurements seen = measurements(problem);
-  model.observe(encoding(seen.designs), seen.outcomes, seen.fidelities);
+  mfed::Readings readings{encoding(seen.designs), seen.outcomes, seen.fidelities};
   mfed::FitOptions options = fit_options(spec, problem);
   options.on_progress = [&](Index steps) {
     if (pulse) {
@@ -126,14 +126,19 @@ Fitted fit_process(M model, const ProcessSpec& spec, const Encoding& encoding,
     return true;
   };
   if (leaves_anything_out(spec, problem.study)) {
-    mfed::FitSummary fit =
-        mfed::fit(model, encoding(domain_of(problem)), fitted.instruments, options);
+    mfed::FitSummary fit = mfed::detail::fit_to(
+        model, std::move(readings), encoding(domain_of(problem)), fitted.instruments, options);
     summary.trust = std::move(fit.trust);
     summary.notes = std::move(fit.notes);
+  } else {
+    model.observe(readings.designs, readings.outcomes, readings.fidelities);
+    if constexpr (mfed::detail::SparseProcess<M>) {
+      summary.notes = model.notes();
+    }
   }
   if constexpr (requires { model.kernel().first.shape; }) {
     summary.description = mfed::detail::concat(
-        "A Gaussian process with the kernel ",
+        mfed::detail::SparseProcess<M> ? "A sparse" : "A", " Gaussian process with the kernel ",
         kernel_names().at(static_cast<std::size_t>(model.kernel().first.shape)),
         spec.choose_shape ? ", chosen by the evidence." : ".");
   }
@@ -143,6 +148,10 @@ Fitted fit_process(M model, const ProcessSpec& spec, const Encoding& encoding,
   }
   summary.parameters.push_back({"noise_variance", model.noise_variance(), spec.noise});
   summary.parameters.push_back({"mean", model.prior_mean(), spec.mean});
+  if constexpr (mfed::detail::SparseProcess<M>) {
+    summary.parameters.push_back(
+        {"inducing_points", static_cast<double>(model.inducing_points().rows()), Origin::fitted});
+  }
   add_zetas(fitted, problem.study, options.unknown_zetas);
   if constexpr (requires { model.biases(); }) {
     const Eigen::VectorXd first = encoding(domain_of(problem).topRows(1)).row(0);

@@ -2,6 +2,8 @@
 /// Reads `model`, and a fidelity's `biased`.
 #include "mfed/study/model_keys.hpp"
 
+#include <cmath>
+
 #include "mfed/core/error.hpp"
 
 namespace cli {
@@ -49,6 +51,29 @@ KernelSpec parse_kernel(const JsonNode& node, std::size_t inputs) {
   return spec;
 }
 
+GpSpec parse_gp(const JsonNode& node, std::size_t inputs) {
+  node.allow_keys({"type", "kernel", "lengthscale", "variance", "white_variance", "noise_variance",
+                   "mean", "sparse", "inducing_points"});
+  GpSpec spec{parse_kernel(node, inputs), positive_at(node, "noise_variance"),
+              number_at(node, "mean")};
+  if (const auto sparse = node.find("sparse")) {
+    spec.sparse = sparse->boolean();
+  }
+  if (const auto points = node.find("inducing_points")) {
+    const double count = points->number();
+    if (count < 1 || count > kMaxInducingPoints || count != std::floor(count)) {
+      points->reject(
+          mfed::detail::concat("it must be a whole number from 1 to ", kMaxInducingPoints));
+    }
+    if (!spec.sparse.value_or(true)) {
+      points->reject("only a sparse model has them, but \"model.sparse\" is false");
+    }
+    spec.sparse = true;
+    spec.inducing_points = static_cast<std::int64_t>(count);
+  }
+  return spec;
+}
+
 KernelSpec parse_discrepancy(const JsonNode& node, const Study& study) {
   if (std::holds_alternative<GpSpec>(study.model)) {
     node.allow_keys({"kernel", "lengthscale", "variance", "white_variance"});
@@ -71,10 +96,7 @@ ModelSpec parse_model(const JsonNode& node, std::size_t inputs) {
   const auto named = node.find("type");
   const std::string type = named ? named->choice({"gp", "linear", "logistic", "poisson"}) : "gp";
   if (type == "gp") {
-    node.allow_keys(
-        {"type", "kernel", "lengthscale", "variance", "white_variance", "noise_variance", "mean"});
-    return GpSpec{parse_kernel(node, inputs), positive_at(node, "noise_variance"),
-                  number_at(node, "mean")};
+    return parse_gp(node, inputs);
   }
   if (type == "linear") {
     node.allow_keys({"type", "prior_variance", "noise_variance", "intercept"});

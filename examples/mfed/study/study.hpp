@@ -14,6 +14,7 @@ namespace cli {
 inline constexpr std::uint64_t kMaxStudyBytes = std::uint64_t{1} << 20U;
 inline constexpr std::size_t kMaxInputs = 1000;
 inline constexpr std::size_t kMaxFidelities = 100;
+inline constexpr std::int64_t kMaxInducingPoints = 10'000;
 
 /// The column of the observations that names the instrument.
 inline constexpr const char* kFidelityColumn = "fidelity";
@@ -48,6 +49,8 @@ struct GpSpec {
   KernelSpec kernel{};
   std::optional<double> noise_variance{};
   std::optional<double> mean{};
+  std::optional<bool> sparse{};                   ///< Left out, the number of results decides.
+  std::optional<std::int64_t> inducing_points{};  ///< The most that a sparse model may use.
 };
 
 struct LinearSpec {

@@ -116,7 +116,8 @@ struct Stored<SparseGaussianProcess<K>> {
     const saved::Field list = field["observations"];
     const Index bulk = field["summarised"].whole(0, list.length());
     const Readings all = saved::read_readings(list, bulk);
-    list.blame([&] { check_observations(all.designs, all.outcomes, all.fidelities, model.dimension()); });
+    list.blame(
+        [&] { check_observations(all.designs, all.outcomes, all.fidelities, model.dimension()); });
     const Eigen::MatrixXd points = read_points(field["inducing_points"], bulk > 0 ? most : 0);
     KernelPosterior<K> basis(model.kernel());
     field["inducing_points"].blame([&] {

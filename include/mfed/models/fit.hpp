@@ -97,16 +97,18 @@ void add_fit_notes(FitSummary& summary, Index observations, const List& instrume
   }
 }
 
-/// `fit`, on valid `readings` that take the place of the model's own. It spares a caller from
+/// `fit`, on `readings` that take the place of the model's own. It spares a caller from
 /// conditioning on them under parameters that are about to change.
 template <FittableProcess M, InstrumentList List>
 FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instruments,
                   const FitOptions& options) {
   using K = KernelOf<M>;
   constexpr bool kBiased = std::same_as<M, BiasedProcess<K>>;
-  check_points(domain, model.dimension(), "candidate");
+  check_observations(readings.designs, readings.outcomes, readings.fidelities, model.dimension());
+  check_points(domain, readings.designs.rows() > 0 ? readings.designs.cols() : model.dimension(),
+               "candidate");
   check_fit(options, domain, Eigen::VectorXd(model.kernel().parameters()).size(),
-                    std::ssize(instruments));
+            std::ssize(instruments));
   Hyperparameters<K> start{model.kernel(), {}, model.noise_variance(), model.prior_mean()};
   if constexpr (kBiased) {
     start.biases = model.biases();

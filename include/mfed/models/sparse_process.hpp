@@ -32,9 +32,9 @@ struct SparseProcessOptions {
   Eigen::MatrixXd inducing_points{};
 };
 
-/// y = f(x) + noise, with f a Gaussian process. The observations are summarised at m inducing points,
-/// in O(n m^2) time and O(n + m^2) memory, and scoring a design takes O(m^2) time. Later ones are
-/// conditioned on exactly, until there are so many that all are summarised anew.
+/// y = f(x) + noise, with f a Gaussian process. The observations are summarised at m inducing
+/// points, in O(n m^2) time and O(n + m^2) memory, and scoring a design takes O(m^2) time. Later
+/// ones are conditioned on exactly, until there are so many that all are summarised anew.
 template <Kernel K>
 class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<K>> {
  public:
@@ -214,8 +214,9 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   /// Replaces all that has been observed.
   void summarise(Readings all, const detail::KernelPosterior<K>& basis) {
     auto bulk = std::make_shared<const Readings>(std::move(all));
-    auto [posterior, remainder] = detail::summarise(
-        posterior_.kernel().latent, basis, bulk->designs, bulk->outcomes.array() - options_.mean, noise_of(bulk->fidelities));
+    auto [posterior, remainder] =
+        detail::summarise(posterior_.kernel().latent, basis, bulk->designs,
+                          bulk->outcomes.array() - options_.mean, noise_of(bulk->fidelities));
     posterior_ = std::move(posterior);
     remainder_ = remainder;
     bulk_ = std::move(bulk);

@@ -34,7 +34,8 @@ class Fitter {
         map_(start, sample_readings(readings, sources_, options, readings.outcomes.size()), domain,
              options),
         data_(local ? sample_with_neighbourhoods(readings, sources_, domain, options)
-                    : FitSample{sample_readings(readings, sources_, options, options.max_observations)}),
+                    : FitSample{sample_readings(readings, sources_, options,
+                                                options.max_observations)}),
         supposed_(sources_.size()),
         wanted_(sources_.size()) {}
 
@@ -188,8 +189,7 @@ class Fitter {
       best = choose_shape(std::move(best), few);
     }
     // The curvature grows with the readings.
-    best.inverse *= static_cast<double>(few.size() + 1) /
-                    static_cast<double>(data_.size() + 1);
+    best.inverse *= static_cast<double>(few.size() + 1) / static_cast<double>(data_.size() + 1);
     return best;
   }
 

@@ -39,7 +39,8 @@ inline Readings subset_of(const Readings& readings, const std::vector<Index>& ro
   return subset;
 }
 
-/// Takes `count` rows out of `unused`, at random among the `reach` that are nearest to a random one.
+/// Takes `count` rows out of `unused`, at random among the `reach` that are nearest to a random
+/// one.
 inline std::vector<Index> take_neighbourhood(const Eigen::MatrixXd& scaled,
                                              std::vector<Index>& unused, Index count, Index reach,
                                              Rng& rng) {

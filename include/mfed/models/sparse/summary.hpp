@@ -51,7 +51,8 @@ struct KernelOps<StandInKernel<K>> {
 
   static void fill(const StandInKernel<K>& kernel, const double* points, Sites sites, double* out) {
     const Index inputs = sites.dimension - 1;
-    KernelOps<K>::fill(*kernel.latent, points, {sites.data, sites.count, inputs, sites.stride}, out);
+    KernelOps<K>::fill(*kernel.latent, points, {sites.data, sites.count, inputs, sites.stride},
+                       out);
     const double* numbers = points + inputs * kLanes;
     for (Index lane = 0; lane < kLanes; ++lane) {
       for (Index i = 0; numbers[lane] > 0 && i < sites.count; ++i) {
@@ -73,7 +74,8 @@ inline Eigen::MatrixXd unnumbered(const Points& designs) {
 class InnerProducts {
  public:
   explicit InnerProducts(Index points)
-      : points_(points), negated_(ceil_div(points, kLanes) * kLanes, ceil_div(points, kLanes) * kLanes) {
+      : points_(points),
+        negated_(ceil_div(points, kLanes) * kLanes, ceil_div(points, kLanes) * kLanes) {
     negated_.setZero();
   }
 
@@ -101,7 +103,8 @@ class InnerProducts {
 
  private:
   Index points_;
-  Eigen::MatrixXd negated_;  // Each kLanes columns hold one tile's square blocks, one after another.
+  Eigen::MatrixXd
+      negated_;  // Each kLanes columns hold one tile's square blocks, one after another.
 };
 
 /// A Tiles of zeros.
@@ -166,10 +169,11 @@ Eigen::MatrixXd information_of(const KernelPosterior<K>& basis, const Points& de
   return products.matrix();
 }
 
-/// A process conditioned on the stand-ins for `values`, read at `designs` with the variances `noise`.
-/// The sites of `basis`, which has the same kernel, are the inducing points.
+/// A process conditioned on the stand-ins for `values`, read at `designs` with the variances
+/// `noise`. The sites of `basis`, which has the same kernel, are the inducing points.
 template <Kernel K>
-std::pair<KernelPosterior<StandInKernel<K>>, Remainder> summarise(std::shared_ptr<const K> kernel, const KernelPosterior<K>& basis,
+std::pair<KernelPosterior<StandInKernel<K>>, Remainder> summarise(std::shared_ptr<const K> kernel,
+                                                                  const KernelPosterior<K>& basis,
                                                                   const Points& designs,
                                                                   const Eigen::VectorXd& values,
                                                                   const Eigen::VectorXd& noise) {
@@ -177,7 +181,7 @@ std::pair<KernelPosterior<StandInKernel<K>>, Remainder> summarise(std::shared_pt
   constexpr double kLeastInformation = 1e-6;
   const Index size = basis.size();
   Remainder remainder;
-  std::vector<double> whitened;  // R^-1 b, where R R' = G.
+  std::vector<double> whitened;                             // R^-1 b, where R R' = G.
   Tiles spread = zero_tiles(size, Cholesky::padded(size));  // R^-1 L'
   {
     const Eigen::MatrixXd information = information_of(basis, designs, values, noise, remainder);

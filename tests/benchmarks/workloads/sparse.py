@@ -1,0 +1,101 @@
+"""A sparse process's best pick, from 100,000 raw observations in two inputs.
+
+The peer is handed our inducing points, so that answers can be compared. Our time includes
+choosing them.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.linalg import blas, cholesky, lapack
+
+from ..design_problem import NOISE, SOLVE_BLOCK, ZETAS, best_pick, generate, lifted, matern
+from ..harness import Answers, Array, Folder, Setup, Workload
+
+OBSERVATIONS = 100_000
+CANDIDATES = 300_000
+CHECKED = 1000
+# Of a variance, and of a mean as a share of its standard deviation. The kernel among the inducing
+# points is nearly singular, so the two programs round differently.
+TOLERANCE = 1e-3
+
+
+def prepare(setup: Setup) -> list[object]:
+    generate(setup)
+    rng = np.random.default_rng([setup.seed, 1])
+    designs = rng.random((OBSERVATIONS, 2))
+    zetas = rng.choice(ZETAS, OBSERVATIONS)
+    truth = np.sin(6 * designs[:, 0]) * np.cos(4 * designs[:, 1])
+    setup.inputs.save("sparse_designs", designs)
+    setup.inputs.save("sparse_zetas", zetas)
+    setup.inputs.save("sparse_outcomes", rng.normal(truth, np.sqrt(NOISE / zetas)))
+    setup.inputs.save("sparse_candidates", rng.random((CANDIDATES, 2)))
+    return []
+
+
+def projected(lower: Array, inducing: Array, points: Array) -> Iterator[tuple[slice, Array]]:
+    """`lower` times K(inducing, points), by blocks of columns."""
+    for first in range(0, len(points), SOLVE_BLOCK):
+        block = slice(first, first + SOLVE_BLOCK)
+        cross = matern(points[block], inducing).T
+        yield block, blas.dtrmm(1.0, lower, cross, lower=True, overwrite_b=True)
+
+
+def fitc(inducing: Array, designs: Array, outcomes: Array, noise: Array) -> tuple[Array, Array]:
+    """(a, M), with M lower triangular: the mean is a' k and the variance 1 - |M k|^2."""
+    size = len(inducing)
+    whiten, _ = lapack.dtrtri(cholesky(matern(inducing, inducing), lower=True), lower=True)
+    precision, pull = np.eye(size, order="F"), np.zeros(size)
+    for block, w in projected(whiten, inducing, designs):
+        weight = 1 / np.sqrt(noise[block] + 1 - np.einsum("ij,ij->j", w, w))
+        w *= weight
+        precision = blas.dsyrk(1.0, w, beta=1.0, c=precision, overwrite_c=True)
+        pull += w @ (weight * outcomes[block])
+    covariance = np.linalg.inv(precision + np.triu(precision, 1).T)
+    # Factorising in reverse order gives a factor whose product with `whiten` is triangular too.
+    learnt = cholesky((np.eye(size) - covariance)[::-1, ::-1])[::-1, ::-1]
+    return whiten.T @ (covariance @ pull), np.asfortranarray(learnt @ whiten)
+
+
+def numpy_peer(inputs: Folder, ours: Folder) -> Callable[[], Answers]:
+    designs, candidates = inputs.load("sparse_designs"), inputs.load("sparse_candidates")
+    outcomes = inputs.load("sparse_outcomes")[:, 0]
+    noise = NOISE / inputs.load("sparse_zetas")[:, 0]
+    inducing, our_pick = lifted(ours.load("inducing_points")), ours.load("picks")[0]
+
+    def work() -> Answers:
+        weights, lower = fitc(inducing, lifted(designs), outcomes, noise)
+        points = lifted(candidates)
+        blocks = projected(lower, inducing, points)
+        variance = 1 - np.concatenate([np.einsum("ij,ij->j", w, w) for _, w in blocks])
+        return {
+            "picks": np.array([best_pick(variance, our_pick)]),
+            "means": matern(points[:CHECKED], inducing) @ weights,
+            "variances": variance[:CHECKED],
+        }
+
+    return work
+
+
+def compare(ours: Folder, theirs: Answers) -> str | None:
+    pick, expected = ours.load("picks")[0], theirs["picks"][0]
+    if (pick[:2] != expected[:2]).any():
+        return f"the pick is {pick.tolist()}, not {expected.tolist()}"
+    errors = {
+        "rate": pick[2:] / expected[2:] - 1,
+        "variance": ours.load("variances")[:, 0] / theirs["variances"] - 1,
+        "mean": (ours.load("means")[:, 0] - theirs["means"]) / np.sqrt(theirs["variances"]),
+    }
+    for name, error in errors.items():
+        if not (worst := np.abs(error).max()) <= TOLERANCE:
+            return f"a {name} is off by a relative {worst:.2g}"
+    return None
+
+
+WORKLOAD = Workload(
+    title=f"Sparse GP: {OBSERVATIONS:,} observations, best of {CANDIDATES:,} candidates",
+    prepare=prepare,
+    peers={"NumPy": numpy_peer},
+    target=1.5,
+    compare=compare,
+)
