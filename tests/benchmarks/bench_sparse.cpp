@@ -13,7 +13,11 @@ int main(int argc, char** argv) {
     const Eigen::VectorXd zetas = run.load("sparse_zetas");
     const std::vector<mfed::Fidelity> fidelities(zetas.begin(), zetas.end());
     const Eigen::VectorXd parameters = run.load("length_and_noise");
-    const mfed::Instruments instruments = benchmark::load_instruments(run);
+    const Eigen::MatrixXd offered = run.load("instruments");
+    mfed::Instruments instruments;
+    for (const auto& row : offered.rowwise()) {
+      instruments.push_back({.zeta = row[0], .cost = row[1]});
+    }
     const mfed::SparseGaussianProcess prior{mfed::Matern52{.lengthscale = parameters[0]},
                                             {.noise_variance = parameters[1]}};
     auto model = prior;

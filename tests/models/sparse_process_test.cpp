@@ -56,8 +56,9 @@ TEST_CASE("a sparse process is the textbook FITC posterior") {
   const MatrixXd at = uniform(rng, 37, 2, -0.5, 1.5);
   const VectorXd y = uniform(rng, 90, 1, -1, 1);
   const VectorXd zeta = uniform(rng, 90, 1, 0.1, 1);
-  Sparse model(kernel,
-               {.noise_variance = 0.05, .mean = 0.2, .max_inducing_points = 21, .inducing_points = z});
+  Sparse model(
+      kernel,
+      {.noise_variance = 0.05, .mean = 0.2, .max_inducing_points = 21, .inducing_points = z});
   model.observe(x, y, std::vector<mfed::Fidelity>(zeta.begin(), zeta.end()));
   CHECK(model.inducing_points().rows() == 21);
 
@@ -75,7 +76,8 @@ TEST_CASE("a sparse process is the textbook FITC posterior") {
   CHECK(distance(model.covariance(at, at.topRows(1)), covariance.leftCols(1)) < 1e-5);
   CHECK(distance(covariance_against(model, {}, at.topRows(5))(at), covariance.leftCols(5)) < 1e-5);
   const double evidence = -(centred.dot(VectorXd(product(inverse.matrix, centred))) +
-                            inverse.log_determinant + 90 * std::log(2 * std::numbers::pi)) / 2;
+                            inverse.log_determinant + 90 * std::log(2 * std::numbers::pi)) /
+                          2;
   CHECK_THAT(model.log_evidence(), WithinAbs(evidence, 1e-4));
 }
 
@@ -109,7 +111,8 @@ TEST_CASE("a reading far from every inducing point counts, before and after a ne
   Sparse model({0.3}, {.max_inducing_points = 20});
   model.observe(x, wave(x));
   for (Index step = 0; step < 25; ++step) {
-    const VectorXd design = step < 3 ? vec({10.0 * static_cast<double>(step + 1)}) : uniform(rng, 1, 1);
+    const VectorXd design =
+        step < 3 ? vec({10.0 * static_cast<double>(step + 1)}) : uniform(rng, 1, 1);
     model.observe(design, 2, 0.5);
     CHECK_THAT(model.predict(MatrixXd{{10}}).variance[0], WithinAbs(0.02 / 1.02, 1e-6));
     CHECK_THAT(model.predict(MatrixXd{{10}}).mean[0], WithinAbs(2 / 1.02, 1e-6));
@@ -147,8 +150,10 @@ TEST_CASE("anticipating only shrinks a sparse process's variances, and its bound
 
 TEST_CASE("a sparse plan has nearly all of the exact plan's gain") {
   mfed::Rng rng(5);
-  const auto [shape, inputs, clustered] = GENERATE(table<KernelShape, Index, bool>(
-      {{KernelShape::matern52, 2, false}, {KernelShape::matern32, 2, true}, {KernelShape::matern52, 5, false}}));
+  const auto [shape, inputs, clustered] =
+      GENERATE(table<KernelShape, Index, bool>({{KernelShape::matern52, 2, false},
+                                                {KernelShape::matern32, 2, true},
+                                                {KernelShape::matern52, 5, false}}));
   MatrixXd x = uniform(rng, 600, inputs);
   x.topRows(clustered ? 550 : 0) *= 0.2;
   const MatrixXd candidates = uniform(rng, 200, inputs);
@@ -192,7 +197,8 @@ TEST_CASE("a sparse process refuses bad input, and stays as it was") {
   const MatrixXd x{{0}, {1}, {2}};
   model.observe(x, vec({1, 2, 3}));
   const VectorXd before = model.predict(x).mean;
-  CHECK_THROWS_WITH(model.predict(MatrixXd::Ones(1, 2)), says("has 2 inputs, but the model takes 1"));
+  CHECK_THROWS_WITH(model.predict(MatrixXd::Ones(1, 2)),
+                    says("has 2 inputs, but the model takes 1"));
   CHECK_THROWS_WITH(model.anticipate(vec({1}), 0), says("zeta"));
   CHECK_THROWS_AS(model.observe(x, vec({1e300, 1, 1})), mfed::NumericalError);
   CHECK(model.size() == 3);
@@ -212,8 +218,8 @@ TEST_CASE("fitting a sparse process finds detail that a spread sample would take
   Sparse model({});
   model.observe(x, y, fidelities);
   std::vector<mfed::detail::Unnamed> instruments(2);
-  const mfed::FitSummary summary =
-      mfed::fit(model, x, instruments, {.unknown_zetas = {1}, .restarts = 1, .max_observations = 70});
+  const mfed::FitSummary summary = mfed::fit(
+      model, x, instruments, {.unknown_zetas = {1}, .restarts = 1, .max_observations = 70});
   CHECK(summary.observations == 470);
   CHECK(model.size() == 3000);
   CHECK_THAT(model.noise_variance(), WithinRel(0.01, 0.3));

@@ -99,16 +99,18 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
 
   /// A warning, as a sentence, if the inducing points are too few for the kernel.
   std::vector<std::string> notes() const {
-    // At the readings, the variance that the summary itself leaves is at most m / n of the noise.
+    // Gains rest on the variance that the stand-ins leave, which at the readings is at most m / n
+    // of the noise. The residual must be small beside that.
     if (inducing_ < options_.max_inducing_points ||
-        remainder_.unresolved <= static_cast<double>(inducing_)) {
+        remainder_.unresolved <= static_cast<double>(inducing_) / 4) {
       return {};
     }
     return {detail::concat(
         "The ", inducing_, " inducing points are too few for this kernel: at an observation they ",
         "leave a variance of ",
         detail::brief(remainder_.unresolved / static_cast<double>(summarised_), 2),
-        " times its noise, on average. So detail is lost, standard deviations and gains are too "
+        " times its noise, on average. So detail may be lost, standard deviations and gains are "
+        "too "
         "large, and picks may not be the best. More inducing points would help.")};
   }
 
