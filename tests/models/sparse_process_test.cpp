@@ -111,8 +111,7 @@ TEST_CASE("a reading far from every inducing point counts, before and after a ne
   Sparse model({0.3}, {.max_inducing_points = 20});
   model.observe(x, wave(x));
   for (Index step = 0; step < 25; ++step) {
-    const VectorXd design =
-        step < 3 ? vec({10.0 * static_cast<double>(step + 1)}) : uniform(rng, 1, 1);
+    const VectorXd design = vec({step < 3 ? 10.0 * static_cast<double>(step + 1) : rng.uniform()});
     model.observe(design, 2, 0.5);
     CHECK_THAT(model.predict(MatrixXd{{10}}).variance[0], WithinAbs(0.02 / 1.02, 1e-6));
     CHECK_THAT(model.predict(MatrixXd{{10}}).mean[0], WithinAbs(2 / 1.02, 1e-6));
