@@ -75,6 +75,8 @@ TEST_CASE("a sparse process is the textbook FITC posterior") {
   CHECK(distance(model.covariance(at), covariance) < 1e-5);
   CHECK(distance(model.covariance(at, at.topRows(1)), covariance.leftCols(1)) < 1e-5);
   CHECK(distance(covariance_against(model, {}, at.topRows(5))(at), covariance.leftCols(5)) < 1e-5);
+  CHECK(distance(covariance_with_sum(model, at, {}, at.topRows(2), vec({2, -1})),
+                 2 * covariance.col(0) - covariance.col(1)) < 1e-5);
   const double evidence = -(centred.dot(VectorXd(product(inverse.matrix, centred))) +
                             inverse.log_determinant + 90 * std::log(2 * std::numbers::pi)) /
                           2;
@@ -156,8 +158,9 @@ TEST_CASE("a sparse plan has nearly all of the exact plan's gain") {
   MatrixXd x = uniform(rng, 600, inputs);
   x.topRows(clustered ? 550 : 0) *= 0.2;
   const MatrixXd candidates = uniform(rng, 200, inputs);
-  Exact exact({0.5, 1, shape});
-  Sparse sparse({0.5, 1, shape}, {.max_inducing_points = 200});
+  const Kernel kernel{inputs == 2 ? 0.5 : 1.5, 1, shape};
+  Exact exact(kernel);
+  Sparse sparse(kernel, {.max_inducing_points = 200});
   exact.observe(x, wave(x));
   sparse.observe(x, wave(x));
   CHECK(exact.joint_gain(picks_of(sparse, candidates)) >=

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -133,17 +132,18 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   friend detail::GaussianBase<SparseGaussianProcess>;
   friend detail::Stored<SparseGaussianProcess>;
 
-  /// For the search over slices, which finds it by argument-dependent lookup.
-  friend std::optional<detail::TablePosterior> tabulate_posterior(
-      const SparseGaussianProcess& model, const Points& designs) {
-    return model.posterior_.tabulate(model.checked(designs));
-  }
-
-  /// For the criteria, likewise.
+  /// For the criteria, which find this and the next by argument-dependent lookup.
   friend detail::CrossCovariance covariance_against(const SparseGaussianProcess& model,
                                                     Fidelity /*fidelity*/, const Points& targets) {
     return [kept = model.posterior_.covariance_against(model.checked(targets))](
                const Points& designs) { return kept(detail::unnumbered(designs)); };
+  }
+
+  friend Eigen::VectorXd covariance_with_sum(const SparseGaussianProcess& model,
+                                             const Points& designs, Fidelity /*fidelity*/,
+                                             const Points& points, const Eigen::VectorXd& factors) {
+    return model.posterior_.covariance_with_sum(model.checked(designs), model.checked(points),
+                                                factors);
   }
 
   Eigen::MatrixXd checked(const Points& designs) const {
