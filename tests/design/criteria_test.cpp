@@ -91,10 +91,31 @@ TEST_CASE("gains that are updated from pick to pick equal those scored anew") {
   for (const double noise : {0.1, 1e-7}) {
     CAPTURE(noise);
     const Biased model{{0.5}, biased().biases(), {.noise_variance = noise}};
-    check_updates(model, mfed::InformationGain{}, rng);
     check_updates(model, mfed::VarianceReduction{}, rng);
     check_updates(model, mfed::Integral{}, rng);
     check_updates(Process{{0.5}, {.noise_variance = noise}}, mfed::VarianceReduction{}, rng);
+  }
+}
+
+TEST_CASE("lazy plans with biased instruments equal exhaustive ones") {
+  struct Exhaustive : mfed::InformationGain {};
+  mfed::Rng rng(8);
+  for (int trial = 0; trial < 12; ++trial) {
+    CAPTURE(trial);
+    const Biased model{{std::exp(rng.uniform(-2, 1))},
+                       {{.instrument = 0,
+                         .discrepancy = {std::exp(rng.uniform(-1, 2)), 2},
+                         .offset_variance = 5,
+                         .pairs_wanted = trial % 3},
+                        {.instrument = 2, .discrepancy = {1, 0.3}, .scale = -2}},
+                       {.noise_variance = std::pow(10, rng.uniform(-8, 0))}};
+    const MatrixXd candidates = (uniform(rng, 300, 2) * 20).array().round() / 20;
+    const Instruments three{{.zeta = 0.3, .cost = 1}, {.cost = 9}, {.cost = 2}};
+    const mfed::Options options{.budget = 40, .repeats = trial % 2 == 0, .pending = {{5, 0}}};
+    const mfed::Plan lazy = mfed::plan(model, candidates, three, options);
+    const mfed::Plan dense = mfed::plan(model, candidates, three, options, Exhaustive{});
+    CHECK(experiments(lazy) == experiments(dense));
+    CHECK(lazy.gain == dense.gain);
   }
 }
 

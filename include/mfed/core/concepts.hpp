@@ -3,6 +3,7 @@
 #pragma once
 
 #include <concepts>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,11 @@ struct Gains {
   Eigen::MatrixXd standard_error{};  ///< Empty where the values are exact.
   std::vector<std::string> notes{};  ///< Warnings about the values, as sentences.
 };
+
+/// Is told of each pick in turn. It raises `bounds`, which has a row for each candidate and a
+/// column for each instrument, so that upper bounds on the gains before that reading are so after
+/// it.
+using GainGrowth = std::function<void(const Point& design, Fidelity, Eigen::MatrixXd& bounds)>;
 
 namespace detail {
 

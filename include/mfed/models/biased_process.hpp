@@ -12,20 +12,21 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "mfed/models/bias.hpp"
+#include "mfed/models/bias_growth.hpp"
 #include "mfed/models/gaussian_process.hpp"
 #include "mfed/models/pairs.hpp"
 
 namespace mfed {
 
 /// A reading belongs to a bias through `Fidelity::instrument`; all others are unbiased. Designs
-/// need not be nested. Gains may grow as readings are added, so the engine updates every
-/// candidate after each pick and states no bound.
+/// need not be nested. Gains may grow as readings are added, so a plan states no bound.
 template <Kernel K>
 class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
  public:
@@ -147,16 +148,26 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
                                                 model.tagged(points, Fidelity{}), factors);
   }
 
-  /// For the engine, likewise: what reading `design` takes from the variances of other readings,
-  /// given f. It tells only of its own instrument's discrepancy.
-  friend Eigen::VectorXd drop_given_latent(const BiasedProcess& model, const Points& designs,
-                                           Fidelity fidelity, const Point& design, Fidelity read) {
-    if (!model.is_biased(read) || fidelity.instrument != read.instrument) {
-      return Eigen::VectorXd::Zero(designs.rows());
+  /// For the engine, likewise. A reading raises the gains of its own instrument only.
+  friend GainGrowth gain_growth(const BiasedProcess& model, const Points& designs,
+                                std::span<const Fidelity> fidelities) {
+    std::map<Index, std::pair<double, detail::BiasGrowth<detail::SignalKernel<K>>>> biased;
+    for (const Fidelity& fidelity : fidelities) {
+      if (model.is_biased(fidelity)) {
+        biased.try_emplace(fidelity.instrument, model.source(fidelity),
+                           detail::BiasGrowth(model.given_latent_, model.tagged(designs, fidelity),
+                                              model.noise(fidelity)));
+      }
     }
-    const Eigen::MatrixXd site = model.tagged(detail::as_row(design), read);
-    return model.given_latent_.covariance(model.tagged(designs, fidelity), site).cwiseAbs2() /
-           (model.given_latent_.predict(site).variance[0] + model.noise(read));
+    return [biased = std::move(biased)](const Point& design, Fidelity fidelity,
+                                        Eigen::MatrixXd& bounds) mutable {
+      if (const auto found = biased.find(fidelity.instrument); found != biased.end()) {
+        auto& [source, growth] = found->second;
+        Eigen::MatrixXd site = Eigen::MatrixXd::Constant(1, design.size() + 1, source);
+        site.leftCols(design.size()) = design.transpose();
+        bounds.col(fidelity.instrument) += growth.add(site);
+      }
+    };
   }
 
   /// For the engine, likewise: what each experiment is worth as part of a pair, if any is wanted.
