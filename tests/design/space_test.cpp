@@ -291,6 +291,15 @@ TEST_CASE("a biased instrument gets its calibration pairs in a box") {
     CHECK(log.picks.at(i).fidelity.instrument != log.picks.at(i + 1).fidelity.instrument);
   }
   CHECK_FALSE(log.picks.at(6).calibrates);
+
+  model = {{.lengthscale = 0.3}, {{.instrument = 0, .pairs_wanted = 50}}};
+  double spent = 0;
+  for (const auto& pick :
+       mfed::run(model, cube(2, 0.1, 0.8), two(), measure, {.budget = 12}).picks) {
+    spent += pick.calibrates ? pick.cost : 0;
+  }
+  CHECK(spent > 0);
+  CHECK(spent <= 6);
 }
 
 }  // namespace test::space_test

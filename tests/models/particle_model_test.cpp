@@ -239,6 +239,20 @@ TEST_CASE("a likelihood that fails leaves the model as it was") {
   check_same(model, untouched, vec({1, 2}));
 }
 
+template <class M, class Design>
+concept TakesAsOneDesign = requires(M model, Design design) { model.observe(design, 1.0); } ||
+                           requires(M model, Design design) { model.gain(design); };
+
+TEST_CASE("a matrix is a batch of designs, and never one") {
+  STATIC_REQUIRE(TakesAsOneDesign<Particles<Custom>, VectorXd>);
+  STATIC_REQUIRE(!TakesAsOneDesign<Particles<Custom>, MatrixXd>);
+  Particles<Custom> model(window(), normal_prior(1), {.particles = 64});
+  model.observe(MatrixXd::Ones(2, 1), vec({0, 0}), 0.5);
+  CHECK(model.size() == 2);
+  CHECK(model.observations().back().fidelity.zeta == 0.5);
+  CHECK_THROWS_WITH(model.observe(vec({1}), 0, {1, -5}), says("the instrument is -5"));
+}
+
 TEST_CASE("bad options and bad samplers are named") {
   CHECK_THROWS_WITH(Particles<Custom>(window(), normal_prior(1), {.particles = 10}),
                     says("particles is 10"));

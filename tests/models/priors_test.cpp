@@ -50,6 +50,12 @@ TEST_CASE("each prior's sampler agrees with its density") {
   check_marginal(priors::Gamma{3, 2}, 1.5);
 }
 
+TEST_CASE("a prior is made from a list of one kind, and names a position it lacks") {
+  const mfed::IndependentPrior prior(std::vector<priors::Uniform>{{0, 1}, {2, 5}});
+  CHECK(prior.support(1).high == 5);
+  CHECK_THROWS_WITH(prior.support(2), says("is 2; it must be from 0 to 1"));
+}
+
 TEST_CASE("a prior is zero outside its support, and names a bad setting") {
   using Prior = mfed::IndependentPrior;
   const Prior prior{priors::Gamma{}, priors::Uniform{2, 3}};

@@ -49,7 +49,7 @@ inline void check_fidelities(std::span<const Fidelity> fidelities, Index count) 
     reject("there are ", count, " designs but ", fidelities.size(), " fidelities");
   }
   for (Index row = 0; row < count; ++row) {
-    check_zeta(at(fidelities, row).zeta, "zeta of observation ", row);
+    check_fidelity(at(fidelities, row), " of observation ", row);
   }
 }
 
@@ -83,6 +83,11 @@ inline std::string describe(const Point& values) {
   }
   return text + ")";
 }
+
+/// Point converts from any matrix, and only an assertion of Eigen's would notice. So members that
+/// take one design delete their overload for these.
+template <class Derived>
+concept TwoDimensional = !bool{Derived::IsVectorAtCompileTime};
 
 /// One design as a matrix of one row.
 inline Eigen::MatrixXd as_row(const Point& design) {

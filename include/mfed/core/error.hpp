@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace mfed {
 
@@ -85,6 +86,15 @@ template <class... Parts>
 void check_not_negative(double value, const Parts&... what) {
   if (!std::isfinite(value) || value < 0) {
     reject(what..., " is ", value, "; it must be finite and not negative");
+  }
+}
+
+template <class Number>
+void check_within(std::string_view name, Number value, std::type_identity_t<Number> least,
+                  std::type_identity_t<Number> most) {
+  const bool within = least <= value && value <= most;  // False for NaN.
+  if (!within) {
+    reject(name, " is ", value, "; it must be from ", least, " to ", most);
   }
 }
 

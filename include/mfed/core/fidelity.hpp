@@ -31,5 +31,13 @@ void check_zeta(double zeta, const Parts&... what) {
   }
 }
 
+template <class... Parts>
+void check_fidelity(Fidelity fidelity, const Parts&... whose) {
+  check_zeta(fidelity.zeta, "zeta", whose...);
+  if (fidelity.instrument < kAnyInstrument) {
+    reject("the instrument", whose..., " is ", fidelity.instrument, "; it must be from 0 up");
+  }
+}
+
 }  // namespace detail
 }  // namespace mfed

@@ -45,10 +45,10 @@ class Space {
     for (const Factor& factor : factors_) {
       dimension_ += factor.inputs();
     }
-    check_within("the number of inputs of a space", dimension_, 1, kMaxSpaceInputs);
-    check_within("samples", options.samples, 1, most_rows());
-    check_within("starts", options.starts, 0, 1000);
-    check_within("max_enumerated", options.max_enumerated, 0, kMaxSample);
+    detail::check_within("the number of inputs of a space", dimension_, 1, kMaxSpaceInputs);
+    detail::check_within("samples", options.samples, 1, most_rows());
+    detail::check_within("starts", options.starts, 0, 1000);
+    detail::check_within("max_enumerated", options.max_enumerated, 0, kMaxSample);
   }
 
   /// Every point between two corners, faces included.
@@ -151,7 +151,7 @@ class Space {
     if (!count) {
       detail::reject("the designs have no index: the space has a range, or 2^63 or more of them");
     }
-    check_within("the index of a design", index, 0, *count - 1);
+    detail::check_within("the index of a design", index, 0, *count - 1);
     Eigen::VectorXd found(std::ssize(factors_));
     for (Index i = found.size() - 1; i >= 0; --i) {
       found[i] = detail::at(factor(i).values(), index % detail::level_count(factor(i)));
@@ -165,7 +165,7 @@ class Space {
   /// `count` if no more turn up in kMaxSample draws.
   /// @throws InputError if none does.
   Eigen::MatrixXd sample(Index count) const {
-    check_within("the size of a sample", count, 1, most_rows());
+    detail::check_within("the size of a sample", count, 1, most_rows());
     const std::optional<Index> all = size();
     const bool whole = all && *all <= count;
     const std::vector<Eigen::VectorXd> found = whole ? enumerate(*all) : draw(count);
@@ -195,12 +195,6 @@ class Space {
   }
 
  private:
-  static void check_within(const char* name, Index value, Index least, Index most) {
-    if (value < least || value > most) {
-      detail::reject(name, " is ", value, "; it must be from ", least, " to ", most);
-    }
-  }
-
   static std::vector<Factor> factors_from(std::size_t count,
                                           const std::function<Factor(std::size_t)>& make) {
     std::vector<Factor> factors;

@@ -139,6 +139,7 @@ class SpaceSearch {
     }
     for (const Pick& pick : made) {
       scoring_.offers().use(pick.design, pick.fidelity.instrument);
+      calibration_.take(pick);
     }
     if (domain.rows() < space.options().samples) {
       scoring_.note(concat("Only ", domain.rows(), " feasible designs turned up in ", kMaxSample,

@@ -78,8 +78,8 @@ class LaplaceModel : public detail::ParticleBase<LaplaceModel<L, P>, L, P> {
   static constexpr bool kUsable = DifferentiableLikelihood<L> && detail::DifferentiablePrior<P>;
 
  public:
-  /// The particles only integrate over the Gaussian, so fewer do.
-  LaplaceModel(L likelihood, P prior, const ParticleOptions& options = {.particles = 2048})
+  /// The particles only integrate over the Gaussian, so a quarter of the default is often enough.
+  LaplaceModel(L likelihood, P prior, const ParticleOptions& options = {})
       : Base(std::move(likelihood), std::move(prior), options) {
     detail::require_likelihood<L>();
     static_assert(kUsable || !Likelihood<L>,

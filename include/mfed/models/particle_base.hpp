@@ -24,9 +24,6 @@ struct Observation {
   Fidelity fidelity{};
 };
 
-/// The most particles in one model.
-inline constexpr Index kMaxParticles = 10'000'000;
-
 struct ParticleOptions {
   /// At least 64. A gain of g nats takes many more than exp(g) to resolve.
   Index particles = 8192;
@@ -41,6 +38,30 @@ struct ParticleOptions {
 
 namespace detail {
 
+/// The most particles in one model.
+inline constexpr Index kMaxParticles = 10'000'000;
+
+template <class L>
+void check_batch(const L& likelihood, const std::vector<Observation<OutcomeOfLikelihood<L>>>& batch,
+                 Index inputs) {
+  for (Index i = 0; i < std::ssize(batch); ++i) {
+    const auto& [design, outcome, fidelity] = at(batch, i);
+    try {
+      check_points(as_row(design), inputs, "design");
+      inputs = design.size();
+      check_fidelity(fidelity);
+      if (!is_finite_outcome(outcome)) {
+        reject("the outcome is NaN or infinite");
+      }
+      if constexpr (ChecksOutcomes<L>) {
+        likelihood_traits<L>::check_outcome(likelihood, outcome);
+      }
+    } catch (const InputError& error) {
+      reject("observation ", i, ": ", error.what());
+    }
+  }
+}
+
 /// `Derived` gives a private `absorb(first_new)`, which returns the cloud for the observations as
 /// they now stand and changes nothing if it throws, and `kUsable`, which is false once its
 /// constructor has told the compiler what is wrong with L.
@@ -52,6 +73,19 @@ class ParticleBase {
   /// Updates the posterior with one reading.
   void observe(const Point& design, const outcome_type& outcome, Fidelity fidelity = {}) {
     observe(std::vector<Observation<outcome_type>>{{design, outcome, fidelity}});
+  }
+
+  /// A design is a vector, such as `matrix.row(i)`.
+  template <TwoDimensional D>
+  void observe(const Eigen::MatrixBase<D>&, const outcome_type&, Fidelity = {}) = delete;
+  template <TwoDimensional D>
+  double gain(const Eigen::MatrixBase<D>&, Fidelity = {}) const = delete;
+
+  /// Updates it with a reading for each row of `designs`, all at one fidelity.
+  void observe(const Points& designs, const Eigen::VectorXd& outcomes, Fidelity fidelity = {})
+    requires std::same_as<outcome_type, double>
+  {
+    observe(designs, outcomes, std::vector(static_cast<std::size_t>(designs.rows()), fidelity));
   }
 
   /// Updates it with a reading for each row of `designs`, each at its own fidelity.
@@ -73,7 +107,7 @@ class ParticleBase {
     if (batch.empty()) {
       return;
     }
-    check(batch);
+    check_batch(likelihood_, batch, dimension());
     const Index before = size();
     try {
       for (const auto& observation : batch) {
@@ -197,14 +231,9 @@ class ParticleBase {
         cloud_(space_.dimension(), options.particles) {}
 
   static ParticleOptions checked(const ParticleOptions& options) {
-    const auto within = [](const char* name, Index value, Index least) {
-      if (value < least || value > kMaxParticles) {
-        reject(name, " is ", value, "; it must be from ", least, " to ", kMaxParticles);
-      }
-    };
-    within("particles", options.particles, 4 * kGroups);
-    within("draws", options.draws, kGroups);
-    within("max_sweeps", options.max_sweeps, 1);
+    check_within("particles", options.particles, 4 * kGroups, kMaxParticles);
+    check_within("draws", options.draws, kGroups, kMaxParticles);
+    check_within("max_sweeps", options.max_sweeps, 1, kMaxParticles);
     return options;
   }
 
@@ -212,25 +241,6 @@ class ParticleBase {
   /// so the model carries no generator.
   Rng stream(Index count) const {
     return Rng(options_.seed, static_cast<std::uint64_t>(count) ^ 0x736d63U);
-  }
-
-  void check(const std::vector<Observation<outcome_type>>& batch) const {
-    const Index inputs = size() > 0 ? dimension() : batch.front().design.size();
-    for (Index i = 0; i < std::ssize(batch); ++i) {
-      const auto& [design, outcome, fidelity] = at(batch, i);
-      try {
-        check_points(as_row(design), inputs, "design");
-        check_zeta(fidelity.zeta, "zeta");
-        if (!is_finite_outcome(outcome)) {
-          reject("the outcome is NaN or infinite");
-        }
-        if constexpr (ChecksOutcomes<L>) {
-          likelihood_traits<L>::check_outcome(likelihood_, outcome);
-        }
-      } catch (const InputError& error) {
-        reject("observation ", i, ": ", error.what());
-      }
-    }
   }
 
   /// Writes the parameters, and returns the log prior density in free coordinates.

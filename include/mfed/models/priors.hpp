@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <initializer_list>
 #include <limits>
 #include <utility>
@@ -70,10 +71,16 @@ class IndependentPrior {
     }
   }
 
+  /// From distributions of one kind, as `fit_prior` returns them.
+  template <std::convertible_to<priors::Marginal> D>
+  explicit IndependentPrior(const std::vector<D>& marginals)
+      : IndependentPrior(std::vector<priors::Marginal>(marginals.begin(), marginals.end())) {}
+
   Index dimension() const { return std::ssize(marginals_); }
   const std::vector<priors::Marginal>& marginals() const { return marginals_; }
 
   Support support(Index parameter) const {
+    detail::check_within("the parameter's position", parameter, 0, dimension() - 1);
     return visit(
         parameter, [](const priors::Normal&) { return Support{}; },
         [](const priors::Uniform& p) { return Support{p.low, p.high}; },
