@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mfed VERSION 0.1.0 DESCRIPTION "Multi-fidelity experimental design" LANGUAGES CXX)
 
 option(MFED_OPENMP "Score on several threads if OpenMP is found" ON)
+option(MFED_MPI "Define mfed::mpi, with its example and tests, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(MFED_INSTALL "Install the headers, the CMake package and the programs" ${PROJECT_IS_TOP_LEVEL})
 option(MFED_EXAMPLES "Build the programs and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(MFED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -36,6 +37,11 @@ if(TARGET nlohmann_json::nlohmann_json)
 endif()
 if(MFED_OPENMP AND TARGET OpenMP::OpenMP_CXX)
   target_link_libraries(mfed_headers INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
+endif()
+
+# MPI libraries leak by design, so a build with sanitizers does without.
+if(MFED_MPI AND NOT MFED_SANITIZE)
+  include(.cmake/mpi.cmake)
 endif()
 
 if(MFED_INSTALL)

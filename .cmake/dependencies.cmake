@@ -32,27 +32,27 @@ function(mfed_require_eigen)
   endif()
 endfunction()
 
-function(mfed_require_json)
-  if(NOT TARGET nlohmann_json::nlohmann_json)
-    find_package(nlohmann_json 3.11 QUIET)
+# For a library of headers in include/ whose target is <package>::<package>.
+function(mfed_require_headers package version url sha256)
+  if(NOT TARGET ${package}::${package})
+    find_package(${package} ${version} QUIET)
   endif()
-  if(NOT TARGET nlohmann_json::nlohmann_json)
-    mfed_download(nlohmann_json
-      https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz
-      d6c65aca6b1ed68e7a182f4757257b107ae403032760ed6ef121c9d55e81757d)
-    mfed_import_headers(nlohmann_json::nlohmann_json "${nlohmann_json_SOURCE_DIR}/include")
+  if(NOT TARGET ${package}::${package})
+    string(TOLOWER ${package} name)
+    mfed_download(${name} ${url} ${sha256})
+    mfed_import_headers(${package}::${package} "${${name}_SOURCE_DIR}/include")
   endif()
 endfunction()
 
+function(mfed_require_json)
+  mfed_require_headers(nlohmann_json 3.11
+    https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz
+    d6c65aca6b1ed68e7a182f4757257b107ae403032760ed6ef121c9d55e81757d)
+endfunction()
+
 function(mfed_require_cli11)
-  if(NOT TARGET CLI11::CLI11)
-    find_package(CLI11 2.1 QUIET)
-  endif()
-  if(NOT TARGET CLI11::CLI11)
-    mfed_download(cli11 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
-      f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
-    mfed_import_headers(CLI11::CLI11 "${cli11_SOURCE_DIR}/include")
-  endif()
+  mfed_require_headers(CLI11 2.1 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
+    f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
 endfunction()
 
 # A macro, because a language cannot be enabled inside a function.

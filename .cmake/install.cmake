@@ -11,5 +11,5 @@ install(DIRECTORY include/mfed TYPE INCLUDE)
 install(TARGETS mfed_headers EXPORT mfedTargets)
 install(EXPORT mfedTargets NAMESPACE mfed:: DESTINATION "${package_dir}")
 install(FILES "${PROJECT_BINARY_DIR}/mfedConfig.cmake" "${PROJECT_BINARY_DIR}/mfedConfigVersion.cmake"
-  DESTINATION "${package_dir}")
+  "${CMAKE_CURRENT_LIST_DIR}/mpi.cmake" DESTINATION "${package_dir}")
 install(FILES LICENSE TYPE DOC)

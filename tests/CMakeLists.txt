@@ -16,6 +16,15 @@ function(mfed_add_test name target label)
     LABELS ${label} TIMEOUT 1200 ENVIRONMENT "OMP_WAIT_POLICY=passive;KMP_BLOCKTIME=0")
 endfunction()
 
+# Runs a program that uses MPI as a test, on this machine alone, with any further arguments.
+function(mfed_add_mpi_test name target ranks)
+  if(UNIX AND MPIEXEC_EXECUTABLE)
+    add_test(NAME ${name} COMMAND "${PROJECT_SOURCE_DIR}/.cmake/launch_locally.sh"
+      "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS mpi TIMEOUT 330 RESOURCE_LOCK mpi)
+  endif()
+endfunction()
+
 # Tests take far longer to compile than to run.
 function(mfed_optimise_lightly target)
   target_compile_options(${target} PRIVATE
@@ -40,6 +49,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 if(NOT MFED_EXAMPLES)
   list(FILTER sources EXCLUDE REGEX "^examples/")
 endif()
+if(NOT TARGET mfed::mpi)
+  list(FILTER sources EXCLUDE REGEX "^mpi/")
+endif()
 foreach(source IN LISTS sources)
   set(target test_library)
   if(source MATCHES "^(examples/[^/]+|[^/]+)/")
@@ -56,12 +68,25 @@ foreach(target IN LISTS suites)
   if(target MATCHES "^test_examples_(.+)")
     mfed_link_examples(${target} ${CMAKE_MATCH_1})
   endif()
-  mfed_add_test(${target} ${target} unit)
+  if(target STREQUAL "test_mpi")
+    target_link_libraries(${target} PRIVATE mfed::mpi)
+    foreach(ranks 1 2 3)
+      # Every rank must run the test cases in the same order.
+      mfed_add_mpi_test(${target}_${ranks} ${target} ${ranks} --order decl)
+    endforeach()
+  else()
+    mfed_add_test(${target} ${target} unit)
+  endif()
 endforeach()
 
+set(mpi_simulator_arguments 128)  # Few particles: it is slow by design.
 get_property(examples GLOBAL PROPERTY MFED_EXAMPLE_TARGETS)
 foreach(target IN LISTS examples)
-  mfed_add_test(example_${target} ${target} example)
+  if(target MATCHES "^mpi_")
+    mfed_add_mpi_test(example_${target} ${target} 2 ${${target}_arguments})
+  else()
+    mfed_add_test(example_${target} ${target} example)
+  endif()
 endforeach()
 
 file(GLOB readme CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
