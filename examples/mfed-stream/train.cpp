@@ -114,7 +114,7 @@ void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& 
 
 void train(const TrainArguments& arguments, const Console& console) {
   const auto start = std::chrono::steady_clock::now();
-  Recipe recipe = with_arguments({}, arguments);
+  with_arguments({}, arguments);  // A mistake is reported before any data are read.
   check_output(arguments.out, {arguments.source, arguments.labels, arguments.target});
   std::optional<mfed::ecbnn::Checkpoint<>> checkpoint;
   if (arguments.resume && std::filesystem::exists(arguments.out)) {
@@ -130,6 +130,8 @@ void train(const TrainArguments& arguments, const Console& console) {
   }
   const mfed::ecbnn::Sequences source = read_sequences(arguments.source, arguments.labels);
   const mfed::ecbnn::Sequences target = read_sequences(arguments.target);
+  Recipe recipe =
+      with_arguments({architecture_for(source.shape), options_for(source.shape)}, arguments);
   // The time limit covers reading the data too.
   const std::chrono::duration<double, std::ratio<60>> spent =
       std::chrono::steady_clock::now() - start;

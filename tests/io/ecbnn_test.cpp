@@ -69,6 +69,23 @@ std::string with_header(const std::function<void(nlohmann::json&)>& change) {
   return resealed([&](std::string& bytes) { bytes.replace(12, 4 + length, part + header.dump()); });
 }
 
+TEST_CASE("The framing of images comes back from a file, and must suit the model") {
+  ecbnn::Scaling scaling{.framing = {{2, 3}, -0.1, 1.0 / 3, 0.7}};
+  const auto model = [&] {
+    return ecbnn::Model<>({.frame = {2, 3}, .classes = 2, .width = 2}, scaling, 0, front_end());
+  };
+  const detail::Framing loaded =
+      detail::decode_ecbnn(detail::encode_ecbnn(model(), nullptr), front_end())
+          .model.scaling()
+          .framing;
+  CHECK(loaded.shape == scaling.framing.shape);
+  CHECK((loaded.background == -0.1 && loaded.radius == 1.0 / 3 && loaded.contrast == 0.7));
+  scaling.framing.radius = 0;
+  CHECK_THROWS_WITH(model(), says("radius"));
+  scaling.framing.shape = {3, 2};
+  CHECK_THROWS_WITH(model(), says("reframes 2x3 pixels"));
+}
+
 TEST_CASE("A checkpoint and a model come back from their files exactly") {
   const std::filesystem::path path = std::filesystem::temp_directory_path() /
                                      ("mfed-ecbnn-" + std::to_string(std::random_device{}()));

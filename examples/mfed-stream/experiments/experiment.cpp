@@ -30,9 +30,7 @@ Plan plan_for(const std::string& name, const Task& task, std::vector<std::string
   for (std::string word; std::getline(words, word, ':');) {
     settings.push_back(word);
   }
-  const bool taught = std::ranges::find(settings, "self-train") != settings.end();
-  Plan plan{{task.architecture, taught ? task.self_training.value_or(task.options) : task.options},
-            method == "fine-tune"};
+  Plan plan{{task.architecture, task.options}, method == "fine-tune"};
   plan.recipe.architecture.method = plan.tuned ? ecbnn::Method::kDann : ecbnn::method_named(method);
   plan.recipe.set(settings);
   return plan;

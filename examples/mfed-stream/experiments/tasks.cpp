@@ -87,13 +87,8 @@ Task digits_task(const fs::path& folder, bool crop) {
                  ecbnn::Domain::kSource},
                 {"target", held_out.part(held_out.count, 0, 40), ecbnn::Domain::kTarget, 50},
                 {"beyond", held_out.part(held_out.count, 40, 20), ecbnn::Domain::kTarget, 90}};
-  task.architecture.dropout = 0.2;
-  task.options = {.steps = 1500,
-                  .rate = 2e-3,
-                  .window = 2,
-                  .jitter_streams = true,
-                  .weights = {.adversarial = 0.1, .invariance = 0.1}};
-  task.self_training = {.steps = 1000, .jitter_streams = true};
+  task.architecture = architecture_for(task.source.shape);
+  task.options = options_for(task.source.shape);
   return task;
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,8 +31,7 @@ struct Task {
   std::vector<TestSet> tests{};  ///< The source's, the target's, then any others.
   ecbnn::Architecture architecture{};
   ecbnn::TrainOptions options{};
-  std::optional<ecbnn::TrainOptions> self_training{};  ///< If it starts from other options.
-  bool voting = false;                                 ///< Sequences are scored, and not frames.
+  bool voting = false;  ///< Sequences are scored, and not frames.
 };
 
 Task circle_task();

@@ -64,9 +64,7 @@ void labelling(const LabellingArguments& arguments, const Console& console) {
   const Task task = arguments.name == "circle"   ? circle_task()
                     : arguments.name == "digits" ? digits_task(arguments.data, false)
                                                  : views_task(arguments.data);
-  const bool taught = std::ranges::count(arguments.settings, "self-train") > 0;
-  Recipe recipe{task.architecture,
-                taught ? task.self_training.value_or(task.options) : task.options};
+  Recipe recipe{task.architecture, task.options};
   recipe.set(arguments.settings);
   std::vector<ecbnn::Model<>> models = load_models(arguments.models, task);
   const std::filesystem::path folder =

@@ -34,6 +34,7 @@ class Model {
       detail::check_positive(scaling_.spread[i], "spread ", i, " of the scaling");
     }
     detail::check_setting("the horizon", static_cast<double>(scaling_.horizon), 1, 1e15);
+    scaling_.framing.check(architecture.frame);
   }
 
   const Architecture& architecture() const { return network_.shape(); }

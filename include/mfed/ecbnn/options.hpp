@@ -92,13 +92,40 @@ struct TrainOptions {
   Index pairs = 64;    ///< Sequences of each domain that give self-training single frames.
   double jitter = 0.35;  ///< Those frames are rescaled by up to this much, and shifted a little.
   bool jitter_streams = false;  ///< So are the streams' frames, with or without self-training.
+  bool reframe = false;         ///< An image's figure is given a standard place, size and contrast.
+  bool even_windows = false;    ///< Streams cover the ends of a sequence as well as its middle.
+  bool target_from_start = false;  ///< A target stream starts at a multiple of the longest window.
   LossWeights weights{};
 };
 
-/// `options` with self-training switched on, and fewer streams to pay for its single frames.
+/// The recommended architecture. The struct's own defaults are those for vectors.
+inline Architecture architecture_for(const FrameShape& frame) {
+  return frame.image() ? Architecture{.frame = frame, .chunk = 2, .dropout = 0.1}
+                       : Architecture{.frame = frame};
+}
+
+/// The options that go with it. Images learn best from many short chunks in each step.
+inline TrainOptions options_for(const FrameShape& frame) {
+  if (!frame.image()) {
+    return {};
+  }
+  return {.steps = 2500,
+          .rate = 2e-3,
+          .streams = 80,
+          .window = 20,
+          .jitter = 0.15,
+          .jitter_streams = true,
+          .reframe = true,
+          .even_windows = true,
+          .target_from_start = true};
+}
+
+/// `options` with self-training switched on, and half the streams to pay for its single frames.
 inline TrainOptions with_self_training(TrainOptions options = {}) {
-  options.streams = 8;
-  options.weights.self_training = 1;
+  if (options.weights.self_training == 0) {
+    options.streams -= options.streams / 2;
+    options.weights.self_training = 1;
+  }
   return options;
 }
 
@@ -130,6 +157,9 @@ void for_each_setting(TrainOptions& o, const Visit& visit) {
   visit("pairs", o.pairs, 1, 4096);
   visit("jitter", o.jitter, 0, 0.9);
   visit("jitter_streams", o.jitter_streams, 0, 1);
+  visit("reframe", o.reframe, 0, 1);
+  visit("even_windows", o.even_windows, 0, 1);
+  visit("target_from_start", o.target_from_start, 0, 1);
   visit("label", o.weights.label, 0, 1e6);
   visit("adversarial", o.weights.adversarial, 0, 1e6);
   visit("kl", o.weights.kl, 0, 1e6);

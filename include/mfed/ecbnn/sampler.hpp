@@ -58,6 +58,27 @@ void jitter(T* out, const T* frame, const ecbnn::FrameShape& shape, double most,
   }
 }
 
+/// A random window of a random sequence, in chunks of `steps` frames.
+inline Lane draw_lane(const ecbnn::Sequences& data, Index steps, bool target,
+                      const ecbnn::TrainOptions& options, Rng& rng) {
+  const Index sequence = rng.below(data.count);
+  const Index chunks = 1 + rng.below(std::min(options.window, data.length / steps));
+  const Index span = chunks * steps;
+  if (target && options.target_from_start) {
+    const Index longest = options.window * steps;
+    return {sequence, std::min(rng.below(data.length) / longest * longest, data.length - span),
+            chunks};
+  }
+  if (!options.even_windows) {
+    return {sequence, rng.below(data.length - span + 1), chunks};
+  }
+  // A window that must fit holds an end frame up to `span` times less often than a middle one.
+  // This one may overhang, and is cut to fit.
+  const Index end = 1 + rng.below(data.length + span - 1);
+  const Index start = std::clamp<Index>(end - span, 0, data.length - steps);
+  return {sequence, start, std::max<Index>((std::min(end, data.length) - start) / steps, 1)};
+}
+
 /// Fills chunks. It owns the buffers for one frame, so each thread needs its own.
 template <ad::Real T>
 class Sampler {
@@ -102,10 +123,8 @@ class Sampler {
       Lane& lane = at(lanes, b);
       chunk.keep(0, b) = lane.chunks_left > 0 ? 1 : 0;
       if (lane.chunks_left == 0) {
-        const ecbnn::Sequences& from = b < chunk.source_streams ? *source_ : *target_;
-        lane.sequence = rng.below(from.count);
-        lane.chunks_left = 1 + rng.below(std::min(options_->window, from.length / chunk.steps));
-        lane.time = rng.below(from.length - lane.chunks_left * chunk.steps + 1);
+        const bool target = b >= chunk.source_streams;
+        lane = draw_lane(target ? *target_ : *source_, chunk.steps, target, *options_, rng);
       }
       for (Index t = 0; t < chunk.steps; ++t) {
         put(chunk, b * chunk.steps + t, lane.sequence, lane.time++,

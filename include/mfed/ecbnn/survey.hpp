@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "mfed/core/random.hpp"
+#include "mfed/ecbnn/framing.hpp"
 #include "mfed/ecbnn/sequences.hpp"
 
 namespace mfed::ecbnn {
@@ -22,13 +23,21 @@ struct Scaling {
 
   std::vector<double> centre{};
   std::vector<double> spread{};
-  Index horizon = 1;  ///< CIDA's frame numbers are divided by this.
+  Index horizon = 1;          ///< CIDA's frame numbers are divided by this.
+  detail::Framing framing{};  ///< For the library's own use. See `TrainOptions::reframe`.
 
   template <class From, class To>
   void apply(const From* frame, To* out) const {
-    for (std::size_t i = 0; i < centre.size(); ++i) {
-      const double standard = (static_cast<double>(frame[i]) - centre[i]) / spread[i];
-      out[i] = static_cast<To>(std::min(std::max(standard, -kFarthest), kFarthest));
+    const auto standard = [&](Index i) {
+      const double change = static_cast<double>(frame[i]) - detail::at(centre, i);
+      return std::min(std::max(change / detail::at(spread, i), -kFarthest), kFarthest);
+    };
+    if (framing.shape.image()) {
+      framing.apply(standard, out);
+      return;
+    }
+    for (Index i = 0; i < std::ssize(centre); ++i) {
+      out[i] = static_cast<To>(standard(i));
     }
   }
 };
@@ -40,7 +49,8 @@ namespace mfed::detail {
 class Survey {
  public:
   /// Reads every source label, and a fixed sample of frames. Target labels are never read.
-  Survey(const ecbnn::Sequences& source, const ecbnn::Sequences& target, bool scale_by_target) {
+  Survey(const ecbnn::Sequences& source, const ecbnn::Sequences& target, bool scale_by_target,
+         bool reframe = false) {
     check_sequences(source, source.shape, "the source");
     check_sequences(target, source.shape, "the target");
     count_labels(source);
@@ -59,6 +69,14 @@ class Survey {
     scaling.centre.resize(static_cast<std::size_t>(sample.rows()), scaling.centre.front());
     scaling.spread.resize(scaling.centre.size(), scaling.spread.front());
     scaling.horizon = std::max(source.length, target.length);
+    if (reframe && source.shape.image()) {
+      std::vector<double> frame(scaling.centre.size());
+      scaling.framing = fit_framing(source, [&](Index sequence, Index time) {
+        read_frame(source, sequence, time, frame, "the source");
+        scaling.apply(frame.data(), frame.data());
+        return std::span<const double>(frame);
+      });
+    }
   }
 
   ecbnn::Scaling scaling;

@@ -29,14 +29,19 @@ struct Progress {
 template <ad::Real T = float>
 class Trainer {
  public:
+  /// With `architecture_for` and `options_for` the source's frames.
+  Trainer(const Sequences& source, Sequences target)
+      : Trainer(source, std::move(target), architecture_for(source.shape),
+                options_for(source.shape)) {}
+
   /// The frame shape and, if it is 0, the number of classes are taken from the source. The chunk is
   /// shortened if the sequences are shorter. Labels of the target are never read.
-  Trainer(Sequences source, Sequences target, const Architecture& architecture = {},
+  Trainer(Sequences source, Sequences target, const Architecture& architecture,
           const TrainOptions& options = {},
           const FrontEndMaker<T>& front_end = standard_front_end<T>)
       : source_(std::move(source)),
         target_(std::move(target)),
-        survey_(source_, target_, uses_target(architecture, options)),
+        survey_(source_, target_, uses_target(architecture, options), options.reframe),
         now_{Model<T>(fitted(architecture), survey_.scaling, options.seed, front_end), options} {
     set_up();
     now_.state.fingerprint = survey_.fingerprint;

@@ -71,6 +71,11 @@ inline nlohmann::json ecbnn_header(const ecbnn::Model<>& model,
   header["frame_height"] = a.frame.height;
   header["classes"] = a.classes;
   header["horizon"] = model.scaling().horizon;
+  if (const Framing& framing = model.scaling().framing; framing.shape.image()) {
+    header["framing"] = {{"background", framing.background},
+                         {"radius", framing.radius},
+                         {"contrast", framing.contrast}};
+  }
   header["architecture"] = settings_to_json(a);
   header["layout"] = model.parameters().layout();
   if (training != nullptr) {
@@ -134,6 +139,11 @@ inline ecbnn::Model<> decode_model(const nlohmann::json& header, ByteReader& rea
   a.frame = {ecbnn_field<Index>(header, "frame_width"), ecbnn_field<Index>(header, "frame_height")};
   a.classes = ecbnn_field<Index>(header, "classes");
   ecbnn::Scaling scaling{.horizon = ecbnn_field<Index>(header, "horizon")};
+  if (header.contains("framing")) {
+    const nlohmann::json& part = header.at("framing");
+    scaling.framing = {a.frame, ecbnn_field<double>(part, "background"),
+                       ecbnn_field<double>(part, "radius"), ecbnn_field<double>(part, "contrast")};
+  }
   reader.array<double>(scaling.centre, "centres");
   reader.array<double>(scaling.spread, "spreads");
   std::vector<float> values;
