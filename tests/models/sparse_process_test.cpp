@@ -217,7 +217,7 @@ TEST_CASE("fitting a sparse process finds detail that a spread sample would take
     y[row] += y[row] - truth[row];
     fidelities[static_cast<std::size_t>(row)] = {1, 1};
   }
-  Sparse model({});
+  Sparse model({}, {.max_inducing_points = 300});
   model.observe(x, y, fidelities);
   std::vector<mfed::detail::Unnamed> instruments(2);
   const mfed::FitSummary summary = mfed::fit(

@@ -192,10 +192,10 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
     Readings all = joined(designs, outcomes, fidelities);
     detail::KernelPosterior<K> basis(kernel());
     detail::choose_inducing(basis, options_.inducing_points, options_.max_inducing_points, 0);
-    // The residuals over the noise then sum to a few nats at most, which bounds what is lost.
+    // A tolerance that fell with the number of readings would make the cost grow faster than that.
     const Eigen::VectorXd precision = noise_of(all.fidelities).cwiseInverse();
     detail::choose_inducing(basis, all.designs, options_.max_inducing_points,
-                            std::min(4 / precision.sum(), 1e-3 / precision.maxCoeff()));
+                            std::min(1e-4 / precision.mean(), 1e-3 / precision.maxCoeff()));
     summarise(std::move(all), basis);
   }
 
