@@ -5,31 +5,38 @@ choosing them.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy.linalg import blas, cholesky, lapack
 
-from ..design_problem import NOISE, SOLVE_BLOCK, ZETAS, best_pick, generate, lifted, matern
+from ..design_problem import COSTS, NOISE, SOLVE_BLOCK, ZETAS, TableProblem, best_pick, matern
 from ..harness import Answers, Array, Folder, Setup, Workload
 
 OBSERVATIONS = 100_000
-CANDIDATES = 300_000
+CANDIDATES = 500_000
+LENGTH = 1.0
 CHECKED = 1000
 # Of a variance, and of a mean as a share of its standard deviation. The kernel among the inducing
 # points is nearly singular, so the two programs round differently.
 TOLERANCE = 1e-3
 
 
-def prepare(setup: Setup) -> list[object]:
-    generate(setup)
-    rng = np.random.default_rng([setup.seed, 1])
-    designs = rng.random((OBSERVATIONS, 2))
-    zetas = rng.choice(ZETAS, OBSERVATIONS)
+def prepare(observations: int, candidates: int, setup: Setup) -> list[object]:
+    rng = np.random.default_rng(setup.seed)
+    designs = rng.random((observations, 2))
+    used = rng.integers(len(ZETAS), size=observations)
     truth = np.sin(6 * designs[:, 0]) * np.cos(4 * designs[:, 1])
-    setup.inputs.save("sparse_designs", designs)
-    setup.inputs.save("sparse_zetas", zetas)
-    setup.inputs.save("sparse_outcomes", rng.normal(truth, np.sqrt(NOISE / zetas)))
-    setup.inputs.save("sparse_candidates", rng.random((CANDIDATES, 2)))
+    tables = {
+        "designs": designs,
+        "used": used,
+        "outcomes": rng.normal(truth, np.sqrt(NOISE / ZETAS[used])),
+        "candidates": rng.random((candidates, 2)),
+        "instruments": np.column_stack([ZETAS, COSTS]),
+        "length_and_noise": np.array([LENGTH, NOISE]),
+    }
+    for name, values in tables.items():
+        setup.inputs.save(name, values)
     return []
 
 
@@ -58,14 +65,13 @@ def fitc(inducing: Array, designs: Array, outcomes: Array, noise: Array) -> tupl
 
 
 def numpy_peer(inputs: Folder, ours: Folder) -> Callable[[], Answers]:
-    designs, candidates = inputs.load("sparse_designs"), inputs.load("sparse_candidates")
-    outcomes = inputs.load("sparse_outcomes")[:, 0]
-    noise = NOISE / inputs.load("sparse_zetas")[:, 0]
-    inducing, our_pick = lifted(ours.load("inducing_points")), ours.load("picks")[0]
+    problem = TableProblem(inputs)
+    inducing, our_pick = problem.lifted(ours.load("inducing_points")), ours.load("picks")[0]
 
     def work() -> Answers:
-        weights, lower = fitc(inducing, lifted(designs), outcomes, noise)
-        points = lifted(candidates)
+        designs = problem.lifted(problem.designs)
+        weights, lower = fitc(inducing, designs, problem.outcomes, problem.noise)
+        points = problem.lifted(problem.candidates)
         blocks = projected(lower, inducing, points)
         variance = 1 - np.concatenate([np.einsum("ij,ij->j", w, w) for _, w in blocks])
         return {
@@ -94,8 +100,12 @@ def compare(ours: Folder, theirs: Answers) -> str | None:
 
 WORKLOAD = Workload(
     title=f"Sparse GP: {OBSERVATIONS:,} observations, best of {CANDIDATES:,} candidates",
-    prepare=prepare,
+    prepare=partial(prepare, OBSERVATIONS, CANDIDATES),
     peers={"NumPy": numpy_peer},
     target=1.5,
+    tenfold={
+        "observations": partial(prepare, 10 * OBSERVATIONS, CANDIDATES),
+        "candidates": partial(prepare, OBSERVATIONS, 10 * CANDIDATES),
+    },
     compare=compare,
 )
