@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "mfed/core/parallel.hpp"
 #include "mfed/design/offers.hpp"
 #include "mfed/mpi/team.hpp"
 
