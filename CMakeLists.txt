@@ -7,6 +7,7 @@ option(MFED_INSTALL "Install the headers, the CMake package and the programs" ${
 option(MFED_EXAMPLES "Build the programs and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(MFED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MFED_BENCHMARKS "Build the benchmarks (needs MFED_TESTS and MFED_EXAMPLES)" OFF)
+set(MFED_FUZZ OFF CACHE STRING "Build the fuzzer for a short or a long run (needs clang and MFED_SANITIZE)")
 
 include(GNUInstallDirs)
 include(.cmake/dependencies.cmake)

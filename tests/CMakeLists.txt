@@ -108,6 +108,10 @@ foreach(source IN LISTS sources)
   set_tests_properties(compile_fail_${name} PROPERTIES LABELS compile_fail)
 endforeach()
 
+if(MFED_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
 if(MFED_BENCHMARKS)
   if(NOT MFED_EXAMPLES)
     message(FATAL_ERROR "MFED_BENCHMARKS needs MFED_EXAMPLES")

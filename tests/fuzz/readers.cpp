@@ -1,0 +1,141 @@
+/// @file
+/// Targets for the readers of examples/support. Each checks what the reader's header promises.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <set>
+
+#include "fuzz/targets.hpp"
+#include "mfed/core/error.hpp"
+#include "support/arrays/array.hpp"
+#include "support/read/matrix_market.hpp"
+#include "support/read/space_ranger.hpp"
+#include "support/read/table.hpp"
+#include "support/read/text.hpp"
+
+namespace fuzz {
+namespace {
+
+/// Files are slow, so only gzip and a share of the other inputs go through one.
+bool goes_through_file(std::string_view input) {
+  return input.starts_with("\x1f\x8b") || input.size() % 16 == 0;
+}
+
+/// Runs `read`, and says whether it accepted its input.
+bool accepts(const std::function<void()>& read) {
+  try {
+    read();
+    return true;
+  } catch (const mfed::InputError&) {
+    return false;
+  }
+}
+
+void check_column(const support::Table& table, std::size_t column) {
+  accepts([&] { static_cast<void>(table.column(table.names()[column] + "s")); });
+  const bool numeric = table.is_numeric(column);
+  bool any_number = false;
+  const bool all_read = accepts([&] {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      static_cast<void>(table.text(row, column));
+      const auto number = table.optional_number(row, column);
+      require(number.has_value() != table.is_missing(row, column), "a number is not missing");
+      require(std::isfinite(number.value_or(0)), "numbers are finite");
+      any_number = any_number || number;
+    }
+  });
+  require(!all_read || numeric == any_number, "a column of numbers is numeric");
+}
+
+void check_table(const std::string& text, const support::TableOptions& options) {
+  const support::Table table(text, "table", options);
+  for (std::size_t row = 1; row < table.rows(); ++row) {
+    require(table.line(row) > table.line(row - 1), "rows are in the order of their lines");
+  }
+  for (std::size_t column = 0; column < std::min<std::size_t>(table.columns(), 16); ++column) {
+    check_column(table, column);
+  }
+}
+
+void check_matrix(const std::filesystem::path& path) {
+  support::MatrixMarketReader reader(path);
+  while (const auto entry = reader.next()) {
+    require(entry->row < reader.rows() && entry->column < reader.columns(), "entries lie inside");
+    require(std::isfinite(entry->value), "entries are finite");
+  }
+}
+
+void check_section(const support::TissueSection& section) {
+  std::set<std::string> barcodes;
+  for (const support::Spot& spot : section.spots) {
+    require(barcodes.insert(spot.barcode).second, "barcodes are distinct");
+    require(std::isfinite(spot.x) && std::isfinite(spot.y), "positions are finite");
+    require(std::isfinite(spot.count.value_or(0)) && std::isfinite(spot.total.value_or(0)),
+            "counts are finite");
+  }
+  require(!barcodes.empty() && section.notes().size() <= 4, "a section has spots");
+}
+
+void check_array(const support::Array& array) {
+  require(array.shape.size() <= support::kMaxDimensions, "the dimensions are within their limit");
+  double extent = 1;
+  for (const std::size_t each : array.shape) {
+    extent *= static_cast<double>(std::max<std::size_t>(each, 1));
+  }
+  require(extent <= support::kMaxArrayBytes, "no product of extents is beyond the limit");
+  require(std::reduce(array.shape.begin(), array.shape.end(), array.type.bytes,
+                      std::multiplies()) == array.bytes.size(),
+          "the shape accounts for every byte");
+  std::vector<double> values(array.size());
+  array.read(0, values);
+  const std::vector<float> floats(values.begin(), values.end());
+  const support::Array copy = support::parse_npy(support::to_npy(array.shape, floats), "copy");
+  require(copy.shape == array.shape && copy.size() == array.size(), "an array can be written");
+}
+
+}  // namespace
+
+void tables(std::string_view input) {
+  const std::string text = goes_through_file(input)
+                               ? support::read_text(file_holding("table.csv", input))
+                               : support::decode_text(std::string(input), "table");
+  require(text.find('\r') == std::string::npos && text.find('\0') == std::string::npos,
+          "text holds no CR or NUL");
+  accepts([&] { check_table(text, {}); });
+  check_table(text, {.columns = {"x", "dose rate"}, .header_optional = input.size() % 2 == 0});
+}
+
+/// A matrix alone, or followed by the positions, features and barcodes of a Space Ranger folder.
+void matrix_market(std::string_view input) {
+  if (input.starts_with("\x1f\x8b") || input.find('\f') == std::string_view::npos) {
+    check_matrix(file_holding("matrix.mtx", input));
+    return;
+  }
+  const std::vector<std::string_view> files = split_files(input, 4);
+  file_holding("matrix.mtx", files[0]);
+  file_holding("tissue_positions.csv", files[1]);
+  file_holding("features.tsv", files[2]);
+  file_holding("barcodes.tsv", files[3]);
+  check_section(support::read_space_ranger(folder(), input.size() % 4 == 0 ? "" : "Actb"));
+}
+
+void npy(std::string_view input) {
+  check_array(goes_through_file(input) ? support::read_array(file_holding("array", input))
+                                       : support::parse_npy(std::string(input), "array"));
+}
+
+/// Also the USPS text, which never starts with a zero byte.
+void idx(std::string_view input) {
+  const bool file = goes_through_file(input);
+  accepts([&] {
+    check_array(file ? support::read_array(file_holding("array", input))
+                     : support::parse_idx(std::string(input), "array"));
+  });
+  const auto [images, labels] =
+      file ? support::read_usps(folder() / "array") : support::parse_usps(input, "digits");
+  check_array(images);
+  require(labels.size() == images.shape.at(0), "each image has a label");
+}
+
+}  // namespace fuzz
