@@ -81,7 +81,8 @@ struct Stored<ParticleBase<M, L, P>> {
     model.cloud_ = std::move(cloud);
     auto observations = saved::read_observations<typename M::outcome_type>(field["observations"]);
     if (!observations.empty()) {
-      field["observations"].blame([&] { model.check(observations); });
+      field["observations"].blame(
+          [&] { check_batch(model.likelihood(), observations, model.dimension()); });
     }
     model.observations_ = std::move(observations);
     return model;
