@@ -73,7 +73,12 @@ TEST_CASE("a study's lists have limits") {
     }
     message = "a list of 1 to 100 entries";
   }
-  SECTION("results") {
+  SECTION("inducing points") {
+    files.study["model"]["inducing_points"] = 10'001;
+    message = "from 1 to 10000";
+  }
+  SECTION("results of an exact model") {
+    files.study["model"]["sparse"] = false;
     files.observations += lines(Words(20'001, "7,exact,1"));
     message = "20000";
   }
