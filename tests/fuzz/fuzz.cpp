@@ -76,10 +76,14 @@ std::vector<std::string_view> split_files(std::string_view input, std::size_t co
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const fuzz::Target kTarget = fuzz::chosen_target();
+  static const bool kExplain = std::getenv("MFED_FUZZ_EXPLAIN") != nullptr;
   try {
     kTarget({reinterpret_cast<const char*>(data), size});
   } catch (const mfed::InputError& error) {
     fuzz::require(*error.what() != '\0', "a refusal has a message");
+    if (kExplain) {
+      std::cerr << "Refused: " << error.what() << '\n';
+    }
   }
   return 0;
 }

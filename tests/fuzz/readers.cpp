@@ -125,13 +125,16 @@ void npy(std::string_view input) {
                                        : support::parse_npy(std::string(input), "array"));
 }
 
-/// Also the USPS text, which never starts with a zero byte.
+/// What is no IDX file is tried as USPS text.
 void idx(std::string_view input) {
   const bool file = goes_through_file(input);
-  accepts([&] {
+  const bool is_idx = accepts([&] {
     check_array(file ? support::read_array(file_holding("array", input))
                      : support::parse_idx(std::string(input), "array"));
   });
+  if (is_idx) {
+    return;
+  }
   const auto [images, labels] =
       file ? support::read_usps(folder() / "array") : support::parse_usps(input, "digits");
   check_array(images);

@@ -44,14 +44,17 @@ void check_design_model(std::string_view input) {
   using Chance = likelihoods::LogOdds<likelihoods::Linear>;
   using Count = likelihoods::LogMean<likelihoods::Linear>;
   const nlohmann::json document = detail::saved::parse_document(input);
+  if (document.is_array()) {
+    check_parts<decltype(mfed::Matern12{} * mfed::DotProduct{} + mfed::White{}),
+                likelihoods::StudentT<likelihoods::Linear>, likelihoods::Binomial<Chance>,
+                likelihoods::NegativeBinomial<Count>>(document);
+  }
   check_if_named<mfed::GaussianProcess<mfed::Stationary<>>>(document);
+  check_if_named<mfed::SparseGaussianProcess<mfed::Stationary<>>>(document);
   check_if_named<mfed::BiasedProcess<mfed::Stationary<>>>(document);
   check_if_named<mfed::LinearModel<>>(document);
   check_if_named<mfed::ParticleModel<Noise, mfed::IndependentPrior>>(document);
   check_if_named<mfed::LaplaceModel<Noise, mfed::IndependentPrior>>(document);
-  check_parts<decltype(mfed::Matern12{} * mfed::DotProduct{} + mfed::White{}),
-              likelihoods::StudentT<likelihoods::Linear>, likelihoods::Binomial<Chance>,
-              likelihoods::NegativeBinomial<Count>>(document);
 }
 
 /// The standard front ends have thousands of numbers, on which most mutations would be spent.

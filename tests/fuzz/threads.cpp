@@ -47,6 +47,11 @@ void gaussian_models() {
     mfed::plan(process, many, assays(), {.budget = 8});
     mfed::score(linear, many, assays());
   });
+  together("a sparse process", [&] {
+    mfed::SparseGaussianProcess<Kernel> sparse{Kernel{0.8}, {.max_inducing_points = 40}};
+    sparse.observe(many, Eigen::VectorXd(many.col(0)), 1.0);
+    sparse.predict(many);
+  });
   together("criteria", [&] {
     mfed::plan(process, few, assays(), {.count = 2}, mfed::VarianceReduction{});
     mfed::plan(process, few, assays(), {.count = 2}, mfed::Integral{});
