@@ -137,6 +137,20 @@ TEST_CASE("slices left after their first tiles are never the best, with any Gaus
   }
 }
 
+TEST_CASE("a slice that misses the tissue gains nothing, and may be pending") {
+  mfed::Rng rng(8);
+  const Process model = informed(rng, 2);
+  for (const bool exact : {true, false}) {
+    const Slices slices(
+        uniform(rng, 50, 2),
+        {.thickness = 0.2, .planes = {{vec({1, 0}), 9}, {vec({1, 0}), 0.5}}, .exact = exact});
+    CHECK(mfed::score(model, slices, {{}}).gain(0, 0) == 0);
+    const auto plan = mfed::plan(model, slices, {{}}, {.count = 2, .pending = {{0, 0}}});
+    CHECK(experiments(plan) == std::vector<mfed::Experiment>{{1, 0}});
+    CHECK(plan.stop == mfed::Stop::exhausted);
+  }
+}
+
 TEST_CASE("patches hold each point once, and the nearest come first") {
   mfed::Rng rng(3);
   const MatrixXd points = uniform(rng, 333, 3);

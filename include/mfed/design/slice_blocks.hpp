@@ -37,10 +37,10 @@ class BlockGains {
   Index readings() const { return model_.noise.size(); }
 
   void assume(const Points& designs, double noise) {
+    check(designs);
     const Index total = readings() + designs.rows();
     Eigen::MatrixXd all(total, designs.cols());
     if (readings() > 0) {
-      check_points(designs, model_.designs.cols(), "design");
       all.topRows(readings()) = model_.designs;
     }
     all.bottomRows(designs.rows()) = designs;
@@ -56,6 +56,7 @@ class BlockGains {
   }
 
   double gain(const Points& designs, double noise, const Effort& effort) const {
+    check(designs);
     const Patches own(designs, effort.block * (designs.rows() <= 2 * effort.block ? 2 : 1));
     const Eigen::VectorXd noises = Eigen::VectorXd::Constant(designs.rows(), noise);
     std::vector<double> gains(static_cast<std::size_t>(own.blocks()));
@@ -122,6 +123,10 @@ class BlockGains {
       }
     }
   };
+
+  void check(const Points& designs) const {
+    check_points(designs, readings() > 0 ? model_.designs.cols() : kAnyDimension, "design");
+  }
 
   PriorAndReadings model_;
   Patches earlier_;

@@ -72,13 +72,18 @@ class SliceScreen {
       return std::nullopt;
     }
     Choice winner = race.queue.top().choice;
-    winner.gain = final_gain(winner.index, winner.instrument);
+    // Under a budget the same slice often wins by rate and then by gain.
+    const bool again =
+        winner_ && winner_->index == winner.index && winner_->instrument == winner.instrument;
+    winner.gain = again ? winner_->gain : final_gain(winner.index, winner.instrument);
+    winner_ = winner;
     return offers_.pick(winner);
   }
 
   void take(const SlicePick& pick) {
     assume(pick);
     ++picks_;
+    winner_.reset();
     for (const Index index : offers_.cut(pick)) {
       std::fill_n(&at(bounds_, index * bounds_per_section()), bounds_per_section(), Bound{});
     }
@@ -228,6 +233,7 @@ class SliceScreen {
   SliceOffers offers_;
   Ladder ladder_;
   std::vector<Bound> bounds_;  // For each section: the first rung's, then each technology's others.
+  std::optional<Choice> winner_;  // The latest, if no cut has been made since.
   Index picks_ = 0;
   bool approximated_ = false;
 };
