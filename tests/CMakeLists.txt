@@ -124,3 +124,7 @@ if(MFED_BENCHMARKS)
     mfed_link_examples(${name} mfed)
   endforeach()
 endif()
+
+add_test(NAME manual_snippets
+  COMMAND "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR}/.cmake/check_snippets.cmake")
+set_tests_properties(manual_snippets PROPERTIES LABELS example)
