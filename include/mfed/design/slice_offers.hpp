@@ -57,7 +57,8 @@ class SliceOffers {
     std::atomic<Index> memberships = 0;
     parallel_for(size(), [&](Index slice) {
       const std::vector<Index> members = slices.members(slice);
-      if ((memberships += std::ssize(members)) > kMaxMemberships) {
+      memberships += std::ssize(members);
+      if (memberships > kMaxMemberships) {
         reject("the ", size(), " slices hold more than ", kMaxMemberships,
                " spots together; make them fewer or thinner");
       }
