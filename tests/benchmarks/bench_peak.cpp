@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
           chain += ++start;
         }
         for (int round = 0; round < kRounds; ++round) {
-          MFED_UNROLL
+          MFED_DETAIL_UNROLL
           for (Pack& chain : chains) {
             chain = chain * factor + factor;
           }

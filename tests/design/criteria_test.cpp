@@ -6,6 +6,7 @@
 #include "mfed/design/extremum.hpp"
 #include "mfed/design/variance_criteria.hpp"
 #include "mfed/models/biased_process.hpp"
+#include "mfed/models/linear.hpp"
 #include "support/catch.hpp"
 #include "support/design.hpp"
 #include "support/numeric.hpp"
@@ -57,6 +58,7 @@ TEST_CASE("the variance criterion is the drop in summed variance") {
   };
   check_drops(Process{{0.4}}, mfed::VarianceReduction{}, total);
   check_drops(biased(), mfed::VarianceReduction{}, total);
+  check_drops(mfed::LinearModel{MatrixXd::Identity(2, 2)}, mfed::VarianceReduction{}, total);
   const mfed::VarianceReduction aimed{.points = MatrixXd{{0, 0}, {0.9, 0.2}},
                                       .weights = vec({1, 3})};
   check_drops(biased(), aimed, [&](const Biased& model, const MatrixXd& /*candidates*/) {
@@ -178,7 +180,7 @@ TEST_CASE("a run finds the maximum, and the minimum of the negative by the same 
 }
 
 TEST_CASE("the best design is judged at the top fidelity") {
-  Biased model{{0.1, 4}, {{.discrepancy = {1, 0.1}, .offset_variance = 400}}, {.mean = 1.5}};
+  Biased model{{0.1, 4}, {{.discrepancy = {1, 0.1}, .offset_variance = 400}}, {.prior_mean = 1.5}};
   model.observe(vec({0, 1}), vec({1, 2}), {1, 1});
   model.observe(vec({1, 2}), vec({-10, -10}), {0.5, 0});
   const mfed::Recommendation best = mfed::Minimum{}.recommend(model, vec({2, 1, 0}));

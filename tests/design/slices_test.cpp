@@ -141,6 +141,13 @@ TEST_CASE("slices depend on no value, unit or number of threads") {
   CHECK(experiments(mfed::run(model, slices, technologies(), measure, {.count = 4})) ==
         experiments(plan));
 
+  mfed::Technologies refitted{{}};
+  const auto halve = [&](const mfed::Progress& /*progress*/) {
+    return (refitted[0].zeta /= 2) > 0;
+  };
+  const auto log = mfed::run(model, slices, refitted, measure, {.count = 2, .on_progress = halve});
+  CHECK(log.picks.at(1).fidelity.zeta == 0.5);
+
   const auto list = experiments(plan);
   const mfed::Options pending{.pending = {list[0], list[1]}};
   CHECK(mfed::suggest(prior(), slices, technologies(), pending).index == list[2].index);

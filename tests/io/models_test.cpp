@@ -180,7 +180,7 @@ TEST_CASE("three steps, a save, a load and three more equal six unbroken steps")
   check_resumes(Particles({{}, 0.3}, prior, options));
   check_resumes(Laplace({{}, 0.3}, prior, options));
   check_resumes(Process({0.7, 1.3, mfed::KernelShape::matern32}, {0.02, 0.1}));
-  check_resumes(Sparse({0.7}, {.mean = 0.1, .max_inducing_points = 2}));
+  check_resumes(Sparse({0.7}, {.prior_mean = 0.1, .max_inducing_points = 2}));
   check_resumes(
       Biased({}, {{.instrument = 0, .scale = 0.9, .offset_variance = 2, .pairs_wanted = 2}}));
   check_resumes(mfed::LinearModel<>(MatrixXd{{0.7}}, {.prior_mean = VectorXd{{0.1}}}));
@@ -193,7 +193,7 @@ TEST_CASE("processes that grew one reading at a time load to the same bits") {
   };
   Process process({.lengthscale = {0.3, 2}}, {.noise_variance = 1e-15});
   Biased biased({.lengthscale = {0.3, 2}}, {{.instrument = 1, .scale = -0.7, .offset = 0.3}},
-                {.mean = 0.1});
+                {.prior_mean = 0.1});
   Sparse sparse({.lengthscale = {0.3, 2}}, {.max_inducing_points = 40, .inducing_points = draw(5)});
   for (int i = 0; i < 150; ++i) {
     const VectorXd design = draw(1).transpose();
@@ -236,7 +236,7 @@ TEST_CASE("files of version 1 give the predictions of their closed forms") {
   // Unit prior and noise, and y = 2 at x = 1 with zeta 0.25.
   const auto linear = mfed::load<mfed::LinearModel<>>(fixture("linear_model"));
   CHECK_THAT(linear.gain(VectorXd{{1.0}}), WithinAbs(0.293893, 1e-6));
-  CHECK_THAT(linear.weight_mean()[0], WithinAbs(0.4, 1e-12));
+  CHECK_THAT(linear.parameter_mean()[0], WithinAbs(0.4, 1e-12));
   CHECK(mfed::save_json(linear) == document("linear_model"));
 
   // Unit prior and noise, and y = 1 at x = 1: the posterior is N(1/2, 1/2).
@@ -336,8 +336,8 @@ TEST_CASE("a file of another kind is refused by name") {
   CHECK_THROWS_WITH(load("/kernel/lengthscale", {1, 2}), says("\"observations\": wrong dimension"));
   CHECK_THROWS_WITH(load("/observations/1/design", {1, 2}), says("\"observations[1].design\""));
   CHECK_THROWS_WITH(load("/observations/2/zeta", 1.5), says("\"observations[2].zeta\" is 1.5"));
-  CHECK_THROWS_WITH(rewritten<mfed::Matern32>(document("gaussian_process").at("kernel")),
-                    says("\"shape\" is \"matern52\""));
+  CHECK(rewritten<mfed::Matern32>(document("gaussian_process").at("kernel")).at("shape") ==
+        "matern52");
   CHECK_THROWS_WITH(mfed::load<Process>("absent.json"), says("absent.json"));
   CHECK_THROWS_AS(mfed::load<Process>("."), mfed::InputError);
 }
@@ -378,9 +378,9 @@ TEST_CASE("a file that is cut short or past a limit is refused") {
   CHECK_THROWS_WITH(mfed::load<Process>(file.holding(deep)), says("nested more than 64"));
   CHECK_THROWS_WITH(mfed::load_json<Process>(Json::parse(deep)), says("nested more than 64"));
   CHECK_NOTHROW(saved::check_text("\"\\\"" + deep + "\""));
-  CHECK_THROWS_WITH(saved::check_text(std::string(mfed::kMaxSavedValues + 1, ',')),
+  CHECK_THROWS_WITH(saved::check_text(std::string(mfed::detail::kMaxSavedValues + 1, ',')),
                     says("more than 16000000 values"));
-  fs::resize_file(file.path, mfed::kMaxSavedBytes + 1);
+  fs::resize_file(file.path, mfed::detail::kMaxSavedBytes + 1);
   CHECK_THROWS_WITH(mfed::load<Process>(file.path), says("at most 268435456"));
   const Json many = edited("gaussian_process", "/observations", std::vector<int>(20'001));
   CHECK_THROWS_WITH(mfed::load_json<Process>(many), says("at most 20000"));
@@ -401,7 +401,7 @@ TEST_CASE("a model that is huge, cut short or of a later version is refused in l
   CHECK_THAT(refusal(), says("cut short"));
   file.holding(edited("particle_model", "/version", 2).dump());
   CHECK_THAT(refusal(), says("reads up to 1"));
-  fs::resize_file(file.path, mfed::kMaxSavedBytes + 1);
+  fs::resize_file(file.path, mfed::detail::kMaxSavedBytes + 1);
   CHECK_THAT(refusal(), says("at most 268435456"));
 }
 

@@ -47,7 +47,7 @@ TEST_CASE("two biased instruments agree with the textbook formulas") {
   const Kernel latent{0.5, 2};
   const std::vector<mfed::Bias<Kernel>> biases{{2, Kernel{0.3, 0.4}, -3, 5, 0.7, 2, 4},
                                                {0, Kernel{1.0, 0.1}, 0.5, -1, 0, 1, 1}};
-  Model model{latent, biases, {.noise_variance = 0.02, .mean = 1}};
+  Model model{latent, biases, {.noise_variance = 0.02, .prior_mean = 1}};
   mfed::Rng rng(1);
   // 70 readings, then 12 signals to predict.
   const MatrixXd x = uniform(rng, 82, 2);
@@ -86,7 +86,7 @@ TEST_CASE("two biased instruments agree with the textbook formulas") {
         1e-9);
   CHECK(distance(model.reading_variance(rest, last), covariance.diagonal() + noise.tail(12)) <
         1e-9);
-  CHECK(distance(model.readings().designs, x.topRows(70)) == 0);
+  CHECK(distance(model.observations().designs, x.topRows(70)) == 0);
 
   // Gains add up along the chain rule, and anticipating moves no mean.
   const VectorXd before = model.predict(rest).mean;
@@ -129,7 +129,7 @@ TEST_CASE("a bad bias is named") {
   CHECK_THROWS_WITH(Model(Kernel{{1, 1}}, {{.discrepancy = Kernel{{1, 1, 1}}}}), says("3 inputs"));
   Model model{Kernel{{1, 1}}, {{}}};
   CHECK_THROWS_WITH(model.observe(vec({1}), 1, {1, 0}), says("1 inputs, but the model takes 2"));
-  CHECK(model.readings().outcomes.size() == 0);
+  CHECK(model.observations().outcomes.size() == 0);
 }
 
 }  // namespace test::biased_process_test

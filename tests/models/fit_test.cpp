@@ -112,7 +112,7 @@ TEST_CASE("a fit finds the noise, an idle input and an unknown zeta") {
   CHECK_THAT(std::sqrt(model.noise_variance()), WithinRel(0.05, 0.25));
   CHECK_THAT(instruments[1].zeta, WithinRel(1.0 / 16, 0.45));
   CHECK(instruments[0].zeta == 1);
-  CHECK(model.readings().fidelities.back().zeta == instruments[1].zeta);
+  CHECK(model.observations().fidelities.back().zeta == instruments[1].zeta);
   CHECK(model.kernel().lengthscale[2] > 10 * model.kernel().lengthscale[0]);
   CHECK(mfed::diagnose(model).notes.empty());
 }
@@ -131,10 +131,11 @@ TEST_CASE("the evidence tells a smooth function from a rough one") {
 TEST_CASE("given values stay fixed, and a stopped fit changes nothing") {
   mfed::Rng rng(3);
   const MatrixXd x = uniform(rng, 30, 2);
-  Process model{{{0.77, 9}, 1.5}, {.noise_variance = 0.02, .mean = 3}};
+  Process model{{{0.77, 9}, 1.5}, {.noise_variance = 0.02, .prior_mean = 3}};
   model.observe(x, truth(x));
   const double before = model.log_evidence();
-  CHECK(mfed::fit(model, x, {.on_progress = [](Index done) { return done < 5; }}).stopped);
+  CHECK(mfed::fit(model, x, {.on_progress = [](const auto& done) { return done.evaluations < 5; }})
+            .stopped);
   CHECK(model.log_evidence() == before);
   const auto summary = mfed::fit(model, x,
                                  {.fixed_parameters = {0, 2},
@@ -152,6 +153,17 @@ TEST_CASE("given values stay fixed, and a stopped fit changes nothing") {
                     says("holds 3, but there are 3"));
   CHECK_THROWS_WITH(mfed::fit(model, x, {.unknown_zetas = {0}}), says("0 instruments"));
   CHECK_THROWS_WITH(mfed::fit(model, MatrixXd(0, 2)), says("at least one candidate"));
+}
+
+TEST_CASE("a fit takes const instruments, and refuses positions that mean nothing") {
+  const MatrixXd x = VectorXd::LinSpaced(5, 0, 1);
+  const mfed::Instruments two{{}, {}};
+  Biased model{{}, {{.instrument = 1}}};
+  CHECK(mfed::fit(model, x, two).converged);
+  CHECK_THROWS_WITH(mfed::fit(model, x, two, {.unknown_zetas = {1}}), says("must not be const"));
+  CHECK_THROWS_WITH(mfed::fit(model, x, two, {.fixed_biases = {0}}), says("fixed_biases holds 0"));
+  model = {{}, {{.instrument = 2}}};
+  CHECK_THROWS_WITH(mfed::fit(model, x, two), says("a bias for instrument 2"));
 }
 
 TEST_CASE("a user's kernel is fitted through autodiff") {
@@ -245,7 +257,7 @@ TEST_CASE("equal readings and constant inputs fit to something finite") {
 TEST_CASE("leave-one-out predictions equal refits without each reading") {
   mfed::Rng rng(7);
   const MatrixXd x = uniform(rng, 27, 2);
-  Process model{{0.4}, {.mean = 0.3}};
+  Process model{{0.4}, {.prior_mean = 0.3}};
   const Process prior = model;
   model.observe(x, truth(x), 0.5);
   const mfed::Diagnostics checks = mfed::diagnose(model);

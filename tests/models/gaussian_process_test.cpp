@@ -41,7 +41,7 @@ void check_against_textbook(const K& kernel, Index count, Index dimension, mfed:
   const MatrixXd at = uniform(rng, 37, dimension);
   const VectorXd y = uniform(rng, count, 1, -1, 1);
   const VectorXd zeta = uniform(rng, count, 1, 0.1, 1);
-  GaussianProcess model{kernel, {.noise_variance = 0.05, .mean = 0.2}};
+  GaussianProcess model{kernel, {.noise_variance = 0.05, .prior_mean = 0.2}};
   model.observe(x, y, std::vector<mfed::Fidelity>(zeta.begin(), zeta.end()));
 
   MatrixXd noisy = gram(kernel, x, x);
@@ -70,9 +70,10 @@ TEST_CASE("a Gaussian process matches the reference values") {
   REQUIRE(cases.size() == 4);
   for (const auto& entry : cases) {
     const auto& given = entry.at("model");
-    GaussianProcess model{Kernel{vector_of(given.at("lengthscale")), given.at("variance"),
-                                 shapes.at(given.at("kernel"))},
-                          {.noise_variance = given.at("noise_variance"), .mean = given.at("mean")}};
+    GaussianProcess model{
+        Kernel{vector_of(given.at("lengthscale")), given.at("variance"),
+               shapes.at(given.at("kernel"))},
+        {.noise_variance = given.at("noise_variance"), .prior_mean = given.at("mean")}};
     model.observe(matrix_of(entry.at("x")), vector_of(entry.at("y")),
                   fidelities_of(entry.at("zeta")));
     const MatrixXd candidates = matrix_of(entry.at("candidates"));
@@ -200,7 +201,7 @@ TEST_CASE("bad input is named and leaves the model as it was") {
   CHECK_THROWS_WITH(model.gain(vec({0, 0}), kNaN), says("zeta is nan"));
   two(1, 0) = kInfinity;
   CHECK_THROWS_WITH(model.observe(two, vec({1, 1})), says("input 0 of observation 1 is inf"));
-  const Index many = mfed::kMaxExactObservations;
+  const Index many = mfed::detail::kMaxExactObservations;
   CHECK_THROWS_WITH(model.observe(MatrixXd::Zero(many, 2), VectorXd::Zero(many)),
                     says("at most 20000"));
   CHECK(model.size() == 1);

@@ -17,8 +17,8 @@ TEST_CASE("a linear model matches the reference values") {
                     {.noise_variance = entry.at("noise_variance")}};
   model.observe(matrix_of(entry.at("x")), vector_of(entry.at("y")),
                 fidelities_of(entry.at("zeta")));
-  CHECK(distance(model.weight_mean(), vector_of(entry.at("posterior_mean"))) < 1e-9);
-  CHECK(distance(model.weight_covariance(), matrix_of(entry.at("posterior_covariance"))) < 1e-9);
+  CHECK(distance(model.parameter_mean(), vector_of(entry.at("posterior_mean"))) < 1e-9);
+  CHECK(distance(model.parameter_covariance(), matrix_of(entry.at("posterior_covariance"))) < 1e-9);
   const MatrixXd candidates = matrix_of(entry.at("candidates"));
   const VectorXd zetas = vector_of(entry.at("zetas"));
   const MatrixXd gains = MatrixXd::NullaryExpr(
@@ -45,7 +45,7 @@ TEST_CASE("a linear model is the Gaussian process of its features, for any prior
     mfed::GaussianProcess process{[&](const mfed::Point& a, const mfed::Point& b) {
                                     return cubic(a).dot(product(prior, cubic(b)).col(0));
                                   },
-                                  {.noise_variance = 0.1, .mean = 2}};
+                                  {.noise_variance = 0.1, .prior_mean = 2}};
     const MatrixXd x = uniform(rng, 12, 2, -1, 1);
     const VectorXd y = uniform(rng, 12, 1);
     for (Index i = 0; i < 12; ++i) {
@@ -58,8 +58,8 @@ TEST_CASE("a linear model is the Gaussian process of its features, for any prior
     CHECK(distance(linear.predict(at).variance, process.predict(at).variance) < 1e-9);
     CHECK(distance(linear.covariance(x), process.covariance(x)) < 1e-9);
     CHECK_THAT(linear.log_evidence(), WithinAbs(process.log_evidence(), 1e-9));
-    CHECK(distance(linear.weight_covariance(), batch.weight_covariance()) < 1e-14);
-    CHECK(distance(linear.weight_mean(), batch.weight_mean()) < 1e-13);
+    CHECK(distance(linear.parameter_covariance(), batch.parameter_covariance()) < 1e-14);
+    CHECK(distance(linear.parameter_mean(), batch.parameter_mean()) < 1e-13);
   }
 }
 
@@ -67,7 +67,7 @@ TEST_CASE("a vague prior gives least squares") {
   LinearModel model{
       1e18 * MatrixXd::Identity(2, 2), {.noise_variance = 1e-4}, mfed::WithIntercept{}};
   model.observe(vec({1000, 1001, 1002}), vec({1, 3, 5}));
-  CHECK(distance(model.weight_mean(), vec({-1999, 2})) < 1e-7);
+  CHECK(distance(model.parameter_mean(), vec({-1999, 2})) < 1e-7);
   CHECK_THAT(model.predict(vec({1001})).variance[0], WithinRel(1e-4 / 3, 1e-8));
 }
 

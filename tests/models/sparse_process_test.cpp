@@ -58,7 +58,7 @@ TEST_CASE("a sparse process is the textbook FITC posterior") {
   const VectorXd zeta = uniform(rng, 90, 1, 0.1, 1);
   Sparse model(
       kernel,
-      {.noise_variance = 0.05, .mean = 0.2, .max_inducing_points = 21, .inducing_points = z});
+      {.noise_variance = 0.05, .prior_mean = 0.2, .max_inducing_points = 21, .inducing_points = z});
   model.observe(x, y, std::vector<mfed::Fidelity>(zeta.begin(), zeta.end()));
   CHECK(model.inducing_points().rows() == 21);
 
@@ -119,7 +119,7 @@ TEST_CASE("a reading far from every inducing point counts, before and after a ne
     CHECK_THAT(model.predict(MatrixXd{{10}}).mean[0], WithinAbs(2 / 1.02, 1e-6));
   }
   CHECK(model.inducing_points().maxCoeff() == 30);
-  const mfed::Readings readings = model.readings();
+  const mfed::Observations readings = model.observations();
   CHECK(model.size() == 325);
   CHECK(readings.designs.topRows(300) == x);
   CHECK(readings.designs(301, 0) == 20);
@@ -195,7 +195,7 @@ TEST_CASE("a sparse process refuses bad input, and stays as it was") {
   CHECK_THROWS_WITH(Sparse({}, {.inducing_points = MatrixXd{{kNaN}}}), says("inducing point 0"));
   Sparse model({}, {.max_inducing_points = 2});
   CHECK(model.inducing_points().rows() == 0);
-  CHECK(model.readings().outcomes.size() == 0);
+  CHECK(model.observations().outcomes.size() == 0);
   const MatrixXd x{{0}, {1}, {2}};
   model.observe(x, vec({1, 2, 3}));
   const VectorXd before = model.predict(x).mean;

@@ -46,10 +46,21 @@ class AnyModel {
     return gaussian().signal_covariance(a, of_a, b, of_b);
   }
 
-  friend mfed::detail::CrossCovariance covariance_against(const AnyModel& model,
-                                                          mfed::Fidelity fidelity,
-                                                          const mfed::Points& targets) {
+  friend mfed::CrossCovariance covariance_against(const AnyModel& model, mfed::Fidelity fidelity,
+                                                  const mfed::Points& targets) {
     return model.gaussian().against(fidelity, targets);
+  }
+
+  friend Eigen::VectorXd covariance_with_sum(const AnyModel& model, const mfed::Points& designs,
+                                             mfed::Fidelity fidelity, const mfed::Points& points,
+                                             const Eigen::VectorXd& factors) {
+    return model.gaussian().with_sum(designs, fidelity, points, factors);
+  }
+
+  friend mfed::GainGrowth gain_growth(const AnyModel& model, const mfed::Points& designs,
+                                      Fidelities fidelities) {
+    const auto* posterior = dynamic_cast<const GaussianPosterior*>(model.posterior_);
+    return posterior != nullptr ? posterior->growth(designs, fidelities) : nullptr;
   }
 
   friend std::optional<Eigen::MatrixXd> calibration_values(const AnyModel& model,
@@ -105,7 +116,7 @@ class AnyInSpace : public AnyModel {
   }
 
   /// Only the designs include what is anticipated.
-  const Measurements& readings() const { return seen_; }
+  const Measurements& observations() const { return seen_; }
 
  private:
   Measurements seen_;

@@ -73,10 +73,8 @@ Fitted fit_counts(const L& likelihood, const CountSpec& spec, const Problem& pro
     prior = mfed::fit_prior(likelihood, typical_prior(spec, encoding, seen), seen,
                             {.fixed_parameters = std::vector<Index>(spec.intercept ? 1 : 0, 0)});
   }
-  mfed::ParticleModel model(
-      likelihood,
-      mfed::IndependentPrior(std::vector<mfed::priors::Marginal>(prior.begin(), prior.end())),
-      {.seed = problem.study.seed});
+  mfed::ParticleModel model(likelihood, mfed::IndependentPrior(prior),
+                            {.seed = problem.study.seed});
   model.observe(seen);
   ModelSummary summary{
       spec.logistic ? "logistic" : "poisson",

@@ -11,7 +11,7 @@ using RoughKernel = mfed::KernelSum<mfed::Stationary<>, mfed::White>;
 /// With more results than this the model is sparse, unless the study says otherwise.
 constexpr Index kMostExactByDefault = 5000;
 
-static_assert(kMaxInducingPoints == mfed::kMaxInducingPoints);
+static_assert(kMaxInducingPoints == mfed::detail::kMaxInducingPoints);
 
 /// The length scale of a category serves each of its levels. What is left out starts at 1.
 RoughKernel rough_kernel(const KernelSpec& spec, const Encoding& encoding) {
@@ -34,10 +34,10 @@ bool is_sparse(const GpSpec& spec, const Study& study, Index results) {
                          ": a sparse model cannot have biased instruments; leave out "
                          "\"model.sparse\" and \"model.inducing_points\", or \"biased\"");
   }
-  if (!sparse && results > mfed::kMaxExactObservations) {
+  if (!sparse && results > mfed::detail::kMaxExactObservations) {
     mfed::detail::reject(
         study.file.string(), ": there are ", results, " results, but an exact model takes at most ",
-        mfed::kMaxExactObservations,
+        mfed::detail::kMaxExactObservations,
         has_biased(study)
             ? ", and only that can have biased instruments; keep fewer of their results"
             : "; leave out \"model.sparse\"");
@@ -85,7 +85,7 @@ Fitted fit_model(const GpSpec& spec, const Problem& problem, const Pulse& pulse)
   parameters.push_back({"white_variance", 0, white_origin(kernel, problem.study, sparse)});
   const mfed::GaussianProcessOptions start{spec.noise_variance.value_or(1), spec.mean.value_or(0)};
   if (sparse) {
-    mfed::SparseProcessOptions options{start.noise_variance, start.mean};
+    mfed::SparseProcessOptions options{start.noise_variance, start.prior_mean};
     options.max_inducing_points = spec.inducing_points.value_or(options.max_inducing_points);
     Fitted fitted =
         fit_process(mfed::SparseGaussianProcess(rough_kernel(kernel, encoding), options), process,

@@ -76,8 +76,8 @@ class HeldGaussian final : public Held<HeldGaussian<M>, M, GaussianPosterior> {
     return model_.signal_covariance(encoding_(a), of_a, encoding_(b), of_b);
   }
 
-  [[nodiscard]] mfed::detail::CrossCovariance against(mfed::Fidelity fidelity,
-                                                      const mfed::Points& targets) const override {
+  [[nodiscard]] mfed::CrossCovariance against(mfed::Fidelity fidelity,
+                                              const mfed::Points& targets) const override {
     if constexpr (requires { covariance_against(model_, fidelity, targets); }) {
       return [this, kept = covariance_against(model_, fidelity, encoding_(targets))](
                  const mfed::Points& designs) { return kept(encoding_(designs)); };
@@ -85,6 +85,26 @@ class HeldGaussian final : public Held<HeldGaussian<M>, M, GaussianPosterior> {
       return [this, kept = encoding_(targets)](const mfed::Points& designs) {
         return model_.covariance(encoding_(designs), kept);
       };
+    }
+  }
+
+  [[nodiscard]] Eigen::VectorXd with_sum(const mfed::Points& designs, mfed::Fidelity fidelity,
+                                         const mfed::Points& points,
+                                         const Eigen::VectorXd& factors) const override {
+    Eigen::MatrixXd store;
+    return covariance_with_sum(model_, encoding_.view(designs, store), fidelity, encoding_(points),
+                               factors);
+  }
+
+  [[nodiscard]] mfed::GainGrowth growth(const mfed::Points& designs,
+                                        Fidelities fidelities) const override {
+    if constexpr (requires { gain_growth(model_, designs, fidelities); }) {
+      return [encoding = encoding_, kept = gain_growth(model_, encoding_(designs), fidelities)](
+                 const mfed::Point& design, mfed::Fidelity fidelity, Eigen::MatrixXd& bounds) {
+        kept(encoding(mfed::detail::as_row(design)).row(0), fidelity, bounds);
+      };
+    } else {
+      return nullptr;
     }
   }
 
@@ -104,7 +124,7 @@ class HeldGaussian final : public Held<HeldGaussian<M>, M, GaussianPosterior> {
       Checks checks{.left_out = std::move(found.left_out), .warnings = std::move(found.notes)};
       for (const mfed::InstrumentCheck& each : found.instruments) {
         checks.instruments.push_back(
-            {each.instrument, each.readings, each.rms_score, each.coverage});
+            {each.instrument, each.observations, each.rms_score, each.coverage});
       }
       return checks;
     } else {

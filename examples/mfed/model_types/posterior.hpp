@@ -59,8 +59,14 @@ class GaussianPosterior : public Posterior {
                                                           mfed::Fidelity of_a,
                                                           const mfed::Points& b,
                                                           mfed::Fidelity of_b) const = 0;
-  [[nodiscard]] virtual mfed::detail::CrossCovariance against(
-      mfed::Fidelity fidelity, const mfed::Points& targets) const = 0;
+  [[nodiscard]] virtual mfed::CrossCovariance against(mfed::Fidelity fidelity,
+                                                      const mfed::Points& targets) const = 0;
+  [[nodiscard]] virtual Eigen::VectorXd with_sum(const mfed::Points& designs,
+                                                 mfed::Fidelity fidelity,
+                                                 const mfed::Points& points,
+                                                 const Eigen::VectorXd& factors) const = 0;
+  [[nodiscard]] virtual mfed::GainGrowth growth(const mfed::Points& designs,
+                                                Fidelities fidelities) const = 0;
   [[nodiscard]] virtual std::optional<Eigen::MatrixXd> pair_values(const mfed::Points& designs,
                                                                    Fidelities fidelities) const = 0;
   [[nodiscard]] virtual std::optional<Checks> check(const mfed::Instruments& instruments) const = 0;

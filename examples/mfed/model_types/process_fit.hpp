@@ -117,11 +117,11 @@ Fitted fit_process(M model, const ProcessSpec& spec, const Encoding& encoding,
   Fitted fitted{.instruments = problem.instruments, .summary = spec.summary};
   ModelSummary& summary = fitted.summary;
   const Measurements seen = measurements(problem);
-  mfed::Readings readings{encoding(seen.designs), seen.outcomes, seen.fidelities};
+  mfed::Observations readings{encoding(seen.designs), seen.outcomes, seen.fidelities};
   mfed::FitOptions options = fit_options(spec, problem);
-  options.on_progress = [&](Index steps) {
+  options.on_progress = [&](const mfed::FitProgress& progress) {
     if (pulse) {
-      pulse(mfed::detail::concat("Fitting the model: step ", steps));
+      pulse(mfed::detail::concat("Fitting the model: step ", progress.evaluations));
     }
     return true;
   };

@@ -28,7 +28,7 @@ Eigen::VectorXd exact_mean(const TissueModel& prior, const TissueModel& model,
   return mean;
 }
 
-SpotPrediction predict_by_blocks(const TissueModel& prior, const mfed::Readings& readings,
+SpotPrediction predict_by_blocks(const TissueModel& prior, const mfed::Observations& readings,
                                  const Eigen::MatrixXd& spots, bool with_variance,
                                  mfed::Index nearest) {
   const Patches blocks(spots, nearest);
@@ -67,7 +67,7 @@ SpotPrediction predict_by_blocks(const TissueModel& prior, const mfed::Readings&
 
 }  // namespace
 
-SpotPrediction predict_spots(const TissueModel& prior, const mfed::Readings& readings,
+SpotPrediction predict_spots(const TissueModel& prior, const mfed::Observations& readings,
                              const Eigen::MatrixXd& spots, bool with_variance,
                              const PredictionLimits& limits) {
   if (readings.designs.rows() > limits.readings) {

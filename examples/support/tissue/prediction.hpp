@@ -25,7 +25,7 @@ struct SpotPrediction {
 };
 
 /// `prior` must have mean 0 and no observations.
-SpotPrediction predict_spots(const TissueModel& prior, const mfed::Readings& readings,
+SpotPrediction predict_spots(const TissueModel& prior, const mfed::Observations& readings,
                              const Eigen::MatrixXd& spots, bool with_variance,
                              const PredictionLimits& limits = {});
 

@@ -165,7 +165,7 @@ std::optional<RandomSlices> random_slices(const Tissue& tissue, const TissueMode
   const int trials = affordable_trials(tissue.spots.rows(), picks);
   for (int trial = 0; trial < trials; ++trial) {
     // The streams below kMaxPlanes order the spots of each slice.
-    const mfed::Rng rng(seed, static_cast<std::uint64_t>(mfed::kMaxPlanes + trial));
+    const mfed::Rng rng(seed, static_cast<std::uint64_t>(mfed::detail::kMaxPlanes + trial));
     const mfed::SlicePlan plan = draw_slices(slices, technologies, picks, rng);
     if (const auto error = reconstruct(tissue, prior, plan.picks, /*with_sd=*/false).error) {
       result.error += *error;

@@ -29,7 +29,7 @@ using std::min;
 
 /// Generic code in this namespace finds this in place of the C library's, which is not thread-safe.
 template <class A>
-  requires ad::Arithmetic<A>
+  requires detail::Arithmetic<A>
 double lgamma(A x) {
   return detail::log_gamma(value_of(x));
 }

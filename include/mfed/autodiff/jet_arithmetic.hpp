@@ -25,13 +25,13 @@ constexpr J operator+(const J& a, const J& b) {
   return a.combine(a.value + b.value, b, std::plus{});
 }
 
-template <Forward J, Arithmetic A>
+template <Forward J, detail::Arithmetic A>
 constexpr J operator+(J a, A b) {
   a.value += value_of(b);
   return a;
 }
 
-template <Arithmetic A, Forward J>
+template <detail::Arithmetic A, Forward J>
 constexpr J operator+(A a, const J& b) {
   return b + a;
 }
@@ -41,12 +41,12 @@ constexpr J operator-(const J& a, const J& b) {
   return a.combine(a.value - b.value, b, std::minus{});
 }
 
-template <Forward J, Arithmetic A>
+template <Forward J, detail::Arithmetic A>
 constexpr J operator-(const J& a, A b) {
   return a + -value_of(b);
 }
 
-template <Arithmetic A, Forward J>
+template <detail::Arithmetic A, Forward J>
 constexpr J operator-(A a, const J& b) {
   return -b + a;
 }
@@ -61,13 +61,13 @@ constexpr Jet operator*(const Jet& a, const Jet& b) {
   return detail::product_rule(a, b, std::multiplies{});
 }
 
-template <Forward J, Arithmetic A>
+template <Forward J, detail::Arithmetic A>
 constexpr J operator*(const J& a, A b) {
   const double factor = value_of(b);
   return a.combine(a.value * factor, a, [&](double rate, double) { return rate * factor; });
 }
 
-template <Arithmetic A, Forward J>
+template <detail::Arithmetic A, Forward J>
 constexpr J operator*(A a, const J& b) {
   return b * a;
 }
@@ -82,44 +82,44 @@ constexpr Jet operator/(const Jet& a, const Jet& b) {
   return detail::quotient_rule(a, b);
 }
 
-template <Forward J, Arithmetic A>
+template <Forward J, detail::Arithmetic A>
 constexpr J operator/(const J& a, A b) {
   const double divisor = value_of(b);
   return a.combine(a.value / divisor, a, [&](double rate, double) { return rate / divisor; });
 }
 
-template <Arithmetic A, Forward J>
+template <detail::Arithmetic A, Forward J>
 constexpr J operator/(A a, const J& b) {
   return J(a) / b;
 }
 
-template <Forward J, Operands<J> B>
+template <Forward J, detail::Operands<J> B>
 constexpr J& operator+=(J& a, const B& b) {
   return a = a + b;
 }
 
-template <Forward J, Operands<J> B>
+template <Forward J, detail::Operands<J> B>
 constexpr J& operator-=(J& a, const B& b) {
   return a = a - b;
 }
 
-template <Forward J, Operands<J> B>
+template <Forward J, detail::Operands<J> B>
 constexpr J& operator*=(J& a, const B& b) {
   return a = a * b;
 }
 
-template <Forward J, Operands<J> B>
+template <Forward J, detail::Operands<J> B>
 constexpr J& operator/=(J& a, const B& b) {
   return a = a / b;
 }
 
 /// Comparisons look at values alone, so code takes the same branches as it does for doubles.
-template <Forward J, Operands<J> B>
+template <Forward J, detail::Operands<J> B>
 constexpr bool operator==(const J& a, const B& b) {
   return a.value == value_of(b);
 }
 
-template <Forward J, Operands<J> B>
+template <Forward J, detail::Operands<J> B>
 constexpr std::partial_ordering operator<=>(const J& a, const B& b) {
   return a.value <=> value_of(b);
 }

@@ -22,7 +22,7 @@ inline double scaled_power(double factor, double x, double p) {
 
 namespace mfed::ad {
 
-template <Forward J, Arithmetic A>
+template <Forward J, detail::Arithmetic A>
 J pow(const J& base, A exponent) {
   const double x = base.value;
   const double p = value_of(exponent);
@@ -34,7 +34,7 @@ J pow(const J& base, A exponent) {
 }
 
 /// At base 0, x^p log(x) takes its limit, 0, for positive p.
-template <Arithmetic A, Forward J>
+template <detail::Arithmetic A, Forward J>
 J pow(A base, const J& exponent) {
   const double y = std::pow(value_of(base), exponent.value);
   const double log_x = std::log(value_of(base));
@@ -57,7 +57,7 @@ J pow(const J& base, const J& exponent) {
   });
 }
 
-template <class A, Operands<A> B, class J = detail::JetOf<A, B>>
+template <class A, detail::Operands<A> B, class J = detail::JetOf<A, B>>
 J atan2(const A& y, const B& x) {
   const double radius = std::hypot(value_of(y), value_of(x));
   const double by_y = value_of(x) / radius / radius;
@@ -67,7 +67,7 @@ J atan2(const A& y, const B& x) {
   });
 }
 
-template <class A, Operands<A> B, class J = detail::JetOf<A, B>>
+template <class A, detail::Operands<A> B, class J = detail::JetOf<A, B>>
 J hypot(const A& a, const B& b) {
   const double y = std::hypot(value_of(a), value_of(b));
   const double by_a = value_of(a) / y;
@@ -78,23 +78,23 @@ J hypot(const A& a, const B& b) {
 }
 
 /// In a tie, each of these four takes its first argument. `fmin` and `fmax` pass over a NaN.
-template <class A, Operands<A> B, class J = detail::JetOf<A, B>>
+template <class A, detail::Operands<A> B, class J = detail::JetOf<A, B>>
 J fmin(const A& a, const B& b) {
   return b < a || std::isnan(value_of(a)) ? J(b) : J(a);
 }
 
-template <class A, Operands<A> B, class J = detail::JetOf<A, B>>
+template <class A, detail::Operands<A> B, class J = detail::JetOf<A, B>>
 J fmax(const A& a, const B& b) {
   return a < b || std::isnan(value_of(a)) ? J(b) : J(a);
 }
 
 /// Where `std::min` or `std::max` is visible too, it takes two jets, to the same effect.
-template <class A, Operands<A> B, class J = detail::JetOf<A, B>>
+template <class A, detail::Operands<A> B, class J = detail::JetOf<A, B>>
 constexpr J min(const A& a, const B& b) {
   return b < a ? J(b) : J(a);
 }
 
-template <class A, Operands<A> B, class J = detail::JetOf<A, B>>
+template <class A, detail::Operands<A> B, class J = detail::JetOf<A, B>>
 constexpr J max(const A& a, const B& b) {
   return a < b ? J(b) : J(a);
 }

@@ -32,12 +32,12 @@ struct Curvatures {
   double bb;
 };
 
+template <class A>
+concept Arithmetic = std::is_arithmetic_v<A>;
+
 }  // namespace mfed::detail
 
 namespace mfed::ad {
-
-template <class A>
-concept Arithmetic = std::is_arithmetic_v<A>;
 
 /// A value and its first derivatives by N inputs.
 template <int N>
@@ -51,7 +51,7 @@ struct Dual {
   constexpr Dual() = default;
 
   /// A constant.
-  template <Arithmetic A>
+  template <detail::Arithmetic A>
   constexpr Dual(A constant) : value(static_cast<double>(constant)) {}
 
   constexpr Dual(double x, const Derivative& slopes) : value(x), derivative(slopes) {}
@@ -94,7 +94,7 @@ struct Jet {
   constexpr Jet() = default;
 
   /// A constant.
-  template <Arithmetic A>
+  template <detail::Arithmetic A>
   constexpr Jet(A constant) : value(static_cast<double>(constant)) {}
 
   constexpr Jet(double x, double rate, double acceleration = 0)
@@ -136,6 +136,11 @@ inline constexpr bool kIsForward = std::same_as<T, ad::Jet>;
 template <int N>
 inline constexpr bool kIsForward<ad::Dual<N>> = true;
 
+/// Two jets of one kind, or a jet and a plain number in either order.
+template <class A, class B>
+concept Operands =
+    (kIsForward<A> && (std::same_as<A, B> || Arithmetic<B>)) || (Arithmetic<A> && kIsForward<B>);
+
 }  // namespace mfed::detail
 
 namespace mfed::ad {
@@ -144,18 +149,13 @@ namespace mfed::ad {
 template <class J>
 concept Forward = detail::kIsForward<J>;
 
-/// Two jets of one kind, or a jet and a plain number in either order.
-template <class A, class B>
-concept Operands =
-    (Forward<A> && (std::same_as<A, B> || Arithmetic<B>)) || (Arithmetic<A> && Forward<B>);
-
 /// The number without its derivatives.
 template <Forward J>
 constexpr double value_of(const J& jet) {
   return jet.value;
 }
 
-template <Arithmetic A>
+template <detail::Arithmetic A>
 constexpr double value_of(A number) {
   return static_cast<double>(number);
 }

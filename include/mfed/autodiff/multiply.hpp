@@ -131,7 +131,7 @@ class Multiplier {
       } else if (left.down == 1) {
         std::memcpy(panel, &left(0, k), 2 * sizeof(Lanes));
       } else {
-        MFED_UNROLL
+        MFED_DETAIL_UNROLL
         for (Index row = 0; row < kHeight; ++row) {
           panel[row] = left(row, k);
         }
@@ -146,14 +146,14 @@ class Multiplier {
     for (Index k = 0; k < extent.depth; ++k) {
       const auto top = fetch<Lanes>(left.data, k * left.across);
       const auto bottom = fetch<Lanes>(left.data, k * left.across + kWidth<T>);
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t j = 0; j < Columns; ++j) {
         const T factor = right(k, static_cast<Index>(j));
         upper[j] += top * factor;
         lower[j] += bottom * factor;
       }
     }
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t j = 0; j < Columns; ++j) {
       T* column = &out(0, static_cast<Index>(j));
       if (extent.rows < kHeight) {

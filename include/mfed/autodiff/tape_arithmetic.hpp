@@ -134,12 +134,12 @@ ad::Var<T> entrywise(const ad::Var<T>& a, const ad::Var<T>& b) {
   return record(Rule::kName, BinaryOperation<T, Rule>{}, a, b);
 }
 
-template <class Rule, ad::Real T, ad::Arithmetic A>
+template <class Rule, ad::Real T, Arithmetic A>
 ad::Var<T> entrywise(const ad::Var<T>& a, A b) {
   return entrywise<Rule>(a, a.tape(Rule::kName).constant(static_cast<T>(b)));
 }
 
-template <class Rule, ad::Arithmetic A, ad::Real T>
+template <class Rule, Arithmetic A, ad::Real T>
 ad::Var<T> entrywise(A a, const ad::Var<T>& b) {
   return entrywise<Rule>(b.tape(Rule::kName).constant(static_cast<T>(a)), b);
 }
@@ -181,7 +181,7 @@ concept IsVar = std::same_as<V, ad::Var<typename V::Scalar>>;
 /// Two tape values of one scalar type, or one and a plain number in either order.
 template <class A, class B>
 concept VarOperands =
-    (IsVar<A> && (std::same_as<A, B> || ad::Arithmetic<B>)) || (ad::Arithmetic<A> && IsVar<B>);
+    (IsVar<A> && (std::same_as<A, B> || Arithmetic<B>)) || (Arithmetic<A> && IsVar<B>);
 
 template <class A, class B>
 using VarOf = std::conditional_t<IsVar<A>, A, B>;

@@ -57,7 +57,7 @@ namespace mfed::detail {
 
 /// What may stand beside a TimeJet<T> as constant in time.
 template <class S, class T>
-concept Steady = std::same_as<S, ad::Var<T>> || ad::Arithmetic<S>;
+concept Steady = std::same_as<S, ad::Var<T>> || Arithmetic<S>;
 
 template <class Rule, ad::Real T>
 ad::TimeJet<T> follow_rule(const ad::TimeJet<T>& x, const ad::Var<T>& y) {

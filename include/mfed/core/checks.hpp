@@ -66,6 +66,15 @@ inline void check_observations(const Points& designs, const Eigen::VectorXd& out
   check_fidelities(fidelities, designs.rows());
 }
 
+inline void check_positions(std::span<const Index> positions, Index count, const char* option,
+                            const char* noun) {
+  for (const Index position : positions) {
+    if (position < 0 || position >= count) {
+      reject(option, " holds ", position, ", but there are ", count, " ", noun);
+    }
+  }
+}
+
 /// Names an entry of a list of instruments or technologies for a message. It may lie past the end.
 template <class List>
 std::string label(const List& instruments, Index which) {

@@ -178,11 +178,11 @@ class Cholesky {
     sum.subtract(row_data(row) + zeros * kPanel, kPanel, tile + zeros * kLanes, row - zeros);
     const double* corner = row_data(row) + row * kPanel;
     const double* inverse = inverse_diagonal_.data() + row;
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t k = 0; k < kPanel; ++k) {
       sum.left[k] *= inverse[k];
       sum.right[k] *= inverse[k];
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t i = 0; i < kPanel; ++i) {
         if (i > k) {
           sum.left[i] -= corner[k * kPanel + i] * sum.left[k];

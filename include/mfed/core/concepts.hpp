@@ -27,6 +27,9 @@ struct Gains {
   std::vector<std::string> notes{};  ///< Warnings about the values, as sentences.
 };
 
+/// The posterior covariance of the given designs with a fixed set of others.
+using CrossCovariance = std::function<Eigen::MatrixXd(const Points&)>;
+
 /// Is told of each pick in turn. It raises `bounds`, which has a row for each candidate and a
 /// column for each instrument, so that upper bounds on the gains before that reading are so after
 /// it.

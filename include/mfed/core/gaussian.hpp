@@ -22,9 +22,6 @@
 
 namespace mfed::detail {
 
-/// The posterior covariance of the given designs with a fixed set of others.
-using CrossCovariance = std::function<Eigen::MatrixXd(const Points&)>;
-
 /// `noise` is the tempered variance, s2 / zeta.
 inline double gaussian_gain(double variance, double noise) {
   return std::log1p(variance / noise) / 2;

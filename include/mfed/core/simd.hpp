@@ -15,9 +15,9 @@
 #include "mfed/core/eigen.hpp"
 
 #if defined(__GNUC__)
-#define MFED_UNROLL _Pragma("GCC unroll 16")
+#define MFED_DETAIL_UNROLL _Pragma("GCC unroll 16")
 #else
-#define MFED_UNROLL
+#define MFED_DETAIL_UNROLL
 #endif
 
 namespace mfed::detail {

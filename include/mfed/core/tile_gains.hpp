@@ -123,14 +123,14 @@ class TileFactor {
     sum.subtract(weights, kLanes, out, row);
     weights += row * kLanes;
     out += row * kLanes;
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t k = 0; k < kRows; ++k) {
       const double inverse = scale(static_cast<Index>(k), sum.left[k], sum.right[k]);
       const Pack left = sum.left[k] * inverse;
       const Pack right = sum.right[k] * inverse;
       store(out + k * kLanes, left);
       store(out + k * kLanes + kPackSize, right);
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t i = 0; i < kRows; ++i) {
         if (i > k) {
           sum.left[i] -= weights[k * kLanes + i] * left;

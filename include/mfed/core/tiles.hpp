@@ -24,7 +24,7 @@ struct Accumulator {
   std::array<Pack, Rows> right;
 
   explicit Accumulator(const double* rows) {
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t i = 0; i < Rows; ++i) {
       left[i] = load(rows + i * kLanes);
       right[i] = load(rows + i * kLanes + kPackSize);
@@ -36,7 +36,7 @@ struct Accumulator {
     for (Index k = 0; k < depth; ++k, weights += stride, tile += kLanes) {
       const Pack tile_left = load(tile);
       const Pack tile_right = load(tile + kPackSize);
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t i = 0; i < Rows; ++i) {
         left[i] -= weights[i] * tile_left;
         right[i] -= weights[i] * tile_right;
@@ -45,7 +45,7 @@ struct Accumulator {
   }
 
   void write(double* rows) const {
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t i = 0; i < Rows; ++i) {
       store(rows + i * kLanes, left[i]);
       store(rows + i * kLanes + kPackSize, right[i]);
@@ -80,7 +80,7 @@ class Tiles {
       }
       double* out = tiles.tile(tile);
       for (Index row = 0; row < matrix.rows(); ++row, out += kLanes) {
-        MFED_UNROLL
+        MFED_DETAIL_UNROLL
         for (std::size_t lane = 0; lane < kLanes; ++lane) {
           out[lane] = sources[lane][row];
         }

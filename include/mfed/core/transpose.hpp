@@ -17,7 +17,7 @@ namespace mfed::detail {
 template <std::size_t Step = 1, std::size_t... Lane>
 inline void transpose(std::array<Pack, kPackSize>& square, std::index_sequence<Lane...> lanes) {
   if constexpr (constexpr std::size_t kSize = sizeof...(Lane); Step < kSize) {
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t pair = 0; pair < kSize / 2; ++pair) {
       const std::size_t row = pair + pair / Step * Step;
       const Pack upper = square[row];
@@ -51,12 +51,12 @@ inline void columns_to_tile(const std::array<const double*, kLanes>& columns, In
     const Index first = std::min(next, rows - kPackSize);  // The last square overlaps.
     for (std::size_t half = 0; half < kLanes; half += kPackSize) {
       std::array<Pack, kPackSize> square{};
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t i = 0; i < kPackSize; ++i) {
         square[i] = load(columns[half + i] + first);
       }
       transpose(square, std::make_index_sequence<kPackSize>{});
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t i = 0; i < kPackSize; ++i) {
         store(tile + first * kLanes + i * kLanes + half, square[i]);
       }

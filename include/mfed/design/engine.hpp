@@ -78,7 +78,7 @@ Plan plan(const M& model, const Points& candidates, const Instruments& instrumen
     return detail::greedy_plan(
         [&] {
           return detail::make_search(model, {candidates, instruments, options}, options, criterion,
-                                     options.count.value_or(kMaxPicks));
+                                     options.count.value_or(detail::kMaxPicks));
         },
         options);
   } else {

@@ -13,8 +13,12 @@
 
 namespace mfed {
 
+namespace detail {
+
 /// The most inputs that a space gives to a model. A factor of categories gives one for each.
 inline constexpr Index kMaxSpaceInputs = 2'000;
+
+}  // namespace detail
 
 class Factor {
  public:
@@ -47,9 +51,9 @@ class Factor {
   /// One of `count` things with no order. Its value is the category's number, from 0. The model
   /// sees `count` inputs: 1 for that category, and 0 for the others.
   static Factor categories(Index count) {
-    if (count < 1 || count > kMaxSpaceInputs) {
+    if (count < 1 || count > detail::kMaxSpaceInputs) {
       detail::reject("a factor has ", count, " categories; it must have from 1 to ",
-                     kMaxSpaceInputs);
+                     detail::kMaxSpaceInputs);
     }
     std::vector<double> numbers(static_cast<std::size_t>(count));
     std::iota(numbers.begin(), numbers.end(), 0.0);

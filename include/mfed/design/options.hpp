@@ -12,9 +12,6 @@
 
 namespace mfed {
 
-/// The most experiments in one plan or run.
-inline constexpr Index kMaxPicks = 10'000;
-
 /// A candidate on an instrument. Both count from 0.
 struct Experiment {
   Index index = 0;
@@ -57,6 +54,9 @@ struct Options {
 };
 
 namespace detail {
+
+/// The most experiments in one plan or run.
+inline constexpr Index kMaxPicks = 10'000;
 
 inline void check_limits(const Options& options) {
   if (options.count && (*options.count < 0 || *options.count > kMaxPicks)) {

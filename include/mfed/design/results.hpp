@@ -43,7 +43,7 @@ struct Scores {
 
 /// Why a plan or a run ended.
 enum class Stop : std::uint8_t {
-  count,      ///< It has as many picks as were asked for, or kMaxPicks.
+  count,      ///< It has as many picks as were asked for, or 10,000.
   budget,     ///< What is left of the budget buys nothing.
   exhausted,  ///< No experiment is left to offer.
   no_gain,    ///< No experiment that the budget buys is expected to teach anything.

@@ -34,14 +34,14 @@ class BlockGains {
       : model_(std::move(model)), earlier_(model_.designs, kEarlierBlock) {}
 
   /// The number of earlier readings.
-  Index readings() const { return model_.noise.size(); }
+  Index observations() const { return model_.noise.size(); }
 
   void assume(const Points& designs, double noise) {
     check(designs);
-    const Index total = readings() + designs.rows();
+    const Index total = observations() + designs.rows();
     Eigen::MatrixXd all(total, designs.cols());
-    if (readings() > 0) {
-      all.topRows(readings()) = model_.designs;
+    if (observations() > 0) {
+      all.topRows(observations()) = model_.designs;
     }
     all.bottomRows(designs.rows()) = designs;
     model_.designs = std::move(all);
@@ -52,7 +52,7 @@ class BlockGains {
 
   /// Whether `gain` leaves nothing out for a set of this size.
   bool is_exact(Index size, const Effort& effort) const {
-    return size <= 2 * effort.block && readings() <= effort.earlier;
+    return size <= 2 * effort.block && observations() <= effort.earlier;
   }
 
   double gain(const Points& designs, double noise, const Effort& effort) const {
@@ -125,7 +125,7 @@ class BlockGains {
   };
 
   void check(const Points& designs) const {
-    check_points(designs, readings() > 0 ? model_.designs.cols() : kAnyDimension, "design");
+    check_points(designs, observations() > 0 ? model_.designs.cols() : kAnyDimension, "design");
   }
 
   PriorAndReadings model_;

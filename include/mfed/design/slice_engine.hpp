@@ -133,7 +133,10 @@ Log<Eigen::VectorXd, SlicePick> run(M& model, const Slices& slices,
                                     const Options& options) {
   detail::SliceProblem problem(slices, technologies, options);
   return detail::greedy_run<Eigen::VectorXd, true>(
-      [&] { return detail::EitherSearch(model, problem); },
+      [&] {
+        problem.offers.read_technologies();  // The callback may have refitted them.
+        return detail::EitherSearch(model, problem);
+      },
       [&](const SlicePick& pick) -> Eigen::VectorXd {
         Eigen::VectorXd values = measure(pick);
         model.observe(detail::gather(slices.spots(), pick.spots), values, pick.fidelity);

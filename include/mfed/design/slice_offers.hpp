@@ -36,24 +36,15 @@ class SliceOffers {
   SliceOffers(const Slices& slices, const Technologies& technologies, const Options& options)
       : slices_(&slices),
         technologies_(&technologies),
-        fidelities_(fidelities_of(technologies)),
         by_fidelity_(technologies.size()),
         sections_(slices.planes().size()),
         excluded_(sections_.size() * technologies.size(), false) {
-    for (Index k = 0; k < instruments(); ++k) {
-      const Technology& technology = at(technologies, k);
-      const std::string name = label(technologies, k);
-      check_not_negative(technology.cost_per_cut, "the cost per cut of ", name);
-      check_not_negative(technology.cost_per_spot, "the cost per spot of ", name);
-      check_positive(technology.cost_per_cut + technology.cost_per_spot, "the cost of ", name);
-    }
+    read_technologies();
     check_experiments(options.pending, "pending", size(), instruments(), /*allow_any=*/false);
     check_experiments(options.excluded, "excluded", size(), instruments(), /*allow_any=*/true);
     for_each_excluded(options, instruments(), [&](Index index, Index k) {
       at(excluded_, index * instruments() + k) = true;
     });
-    std::iota(by_fidelity_.begin(), by_fidelity_.end(), 0);
-    std::ranges::sort(by_fidelity_, {}, [&](Index k) { return -fidelity(k).zeta; });
     std::atomic<Index> memberships = 0;
     parallel_for(size(), [&](Index slice) {
       const std::vector<Index> members = slices.members(slice);
@@ -71,6 +62,24 @@ class SliceOffers {
   const Slices& slices() const { return *slices_; }
   const Section& section(Index index) const { return at(sections_, index); }
   Fidelity fidelity(Index instrument) const { return at(fidelities_, instrument); }
+
+  /// Checks the technologies, and takes up any change to their zetas.
+  void read_technologies() {
+    if (technologies_->size() != by_fidelity_.size()) {
+      reject("there were ", by_fidelity_.size(), " technologies, and now there are ",
+             technologies_->size());
+    }
+    fidelities_ = fidelities_of(*technologies_);
+    for (Index k = 0; k < instruments(); ++k) {
+      const Technology& technology = at(*technologies_, k);
+      const std::string name = label(*technologies_, k);
+      check_not_negative(technology.cost_per_cut, "the cost per cut of ", name);
+      check_not_negative(technology.cost_per_spot, "the cost per spot of ", name);
+      check_positive(technology.cost_per_cut + technology.cost_per_spot, "the cost of ", name);
+    }
+    std::iota(by_fidelity_.begin(), by_fidelity_.end(), 0);
+    std::ranges::sort(by_fidelity_, {}, [&](Index k) { return -fidelity(k).zeta; });
+  }
 
   /// The technologies, from the highest zeta down.
   const std::vector<Index>& by_fidelity() const { return by_fidelity_; }

@@ -156,7 +156,7 @@ class SliceScreen {
 
   double final_gain(Index index, Index instrument) {
     const Index most = ladder_.most_exact;
-    const bool exact = offers_.observed(index, instrument) + gains_.readings() <= most;
+    const bool exact = offers_.observed(index, instrument) + gains_.observations() <= most;
     approximated_ = approximated_ || !exact;
     return gain(index, instrument, exact ? Effort{most, most} : ladder_.beyond);
   }

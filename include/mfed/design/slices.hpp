@@ -46,8 +46,12 @@ inline double spot_spacing(const Points& spots) {
   return std::sqrt(nearest[count / 2]);
 }
 
+namespace detail {
+
 /// The most planes in one family of slices.
 inline constexpr Index kMaxPlanes = 100'000;
+
+}  // namespace detail
 
 struct SliceOptions {
   /// A slice holds the spots within half of this of its plane. By default, their spacing.
@@ -84,9 +88,9 @@ class Slices {
         exact_(options.exact) {
     detail::check_positive(thickness_, "the thickness of a slice");
     const Index count = options.planes.empty() ? options.candidates : std::ssize(options.planes);
-    if (count < 1 || count > kMaxPlanes) {
+    if (count < 1 || count > detail::kMaxPlanes) {
       detail::reject("the number of candidate slices is ", count, "; it must be from 1 to ",
-                     kMaxPlanes);
+                     detail::kMaxPlanes);
     }
     for (const Plane& plane : options.planes) {
       planes_.push_back(normalised(plane));

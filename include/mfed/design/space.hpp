@@ -23,8 +23,12 @@ namespace mfed {
 /// The `Pick::index` of a design in a space that is not numbered.
 inline constexpr Index kNoIndex = -1;
 
+namespace detail {
+
 /// The most designs in one sample or enumerated grid, and the draws made to find feasible ones.
 inline constexpr Index kMaxSample = 1'000'000;
+
+}  // namespace detail
 
 /// How hard a space is searched.
 struct SpaceOptions {
@@ -45,10 +49,10 @@ class Space {
     for (const Factor& factor : factors_) {
       dimension_ += factor.inputs();
     }
-    detail::check_within("the number of inputs of a space", dimension_, 1, kMaxSpaceInputs);
+    detail::check_within("the number of inputs of a space", dimension_, 1, detail::kMaxSpaceInputs);
     detail::check_within("samples", options.samples, 1, most_rows());
     detail::check_within("starts", options.starts, 0, 1000);
-    detail::check_within("max_enumerated", options.max_enumerated, 0, kMaxSample);
+    detail::check_within("max_enumerated", options.max_enumerated, 0, detail::kMaxSample);
   }
 
   /// Every point between two corners, faces included.
@@ -162,7 +166,7 @@ class Space {
 
   /// Distinct feasible designs that fill the space evenly, one to a row. The options' seed fixes
   /// them. A grid of at most `count` designs is given whole and in order. There are fewer than
-  /// `count` if no more turn up in kMaxSample draws.
+  /// `count` if no more turn up in 1,000,000 draws.
   /// @throws InputError if none does.
   Eigen::MatrixXd sample(Index count) const {
     detail::check_within("the size of a sample", count, 1, most_rows());
@@ -171,7 +175,7 @@ class Space {
     const std::vector<Eigen::VectorXd> found = whole ? enumerate(*all) : draw(count);
     if (found.empty()) {
       detail::reject("no feasible design was found: the predicate rejects all ",
-                     whole ? *all : kMaxSample, whole ? " of the grid" : " that were drawn",
+                     whole ? *all : detail::kMaxSample, whole ? " of the grid" : " that were drawn",
                      "; narrow the factors to where it holds");
     }
     Eigen::MatrixXd rows(std::ssize(found), dimension_);
@@ -211,7 +215,7 @@ class Space {
   const Factor& factor(Index i) const { return detail::at(factors_, i); }
 
   /// A sample holds at most 400 MB.
-  Index most_rows() const { return std::min(kMaxSample, 50'000'000 / dimension_); }
+  Index most_rows() const { return std::min(detail::kMaxSample, 50'000'000 / dimension_); }
 
   std::optional<Eigen::VectorXd> read(const Point& design) const {
     if (design.size() != dimension_) {
@@ -249,8 +253,8 @@ class Space {
     std::vector<Eigen::VectorXd> found;
     std::set<std::vector<double>> seen;
     Eigen::VectorXd point(std::ssize(factors_));
-    for (Index draws = 0; std::ssize(found) < count && draws < kMaxSample;) {
-      const Index batch = draws == 0 ? count : std::min<Index>(4096, kMaxSample - draws);
+    for (Index draws = 0; std::ssize(found) < count && draws < detail::kMaxSample;) {
+      const Index batch = draws == 0 ? count : std::min<Index>(4096, detail::kMaxSample - draws);
       const Eigen::MatrixXd shares = detail::scrambled_halton(batch, point.size(), rng);
       for (Index row = 0; row < batch && std::ssize(found) < count; ++row, ++draws) {
         for (Index i = 0; i < point.size(); ++i) {

@@ -182,8 +182,8 @@ class SpaceSearch {
   /// The sample, and the latest observed designs: a pair needs exactly those, and a goal's best
   /// experiment often lies beside one.
   Eigen::MatrixXd starting_designs() const {
-    if constexpr (requires { Eigen::MatrixXd(ahead_.model().readings().designs); }) {
-      const Eigen::MatrixXd observed = ahead_.model().readings().designs;
+    if constexpr (requires { Eigen::MatrixXd(ahead_.model().observations().designs); }) {
+      const Eigen::MatrixXd observed = ahead_.model().observations().designs;
       std::vector<Index> rows;
       for (Index row = std::max<Index>(0, observed.rows() - domain_.rows() - 256);
            row < observed.rows(); ++row) {

@@ -42,7 +42,7 @@ class Tournament {
     std::size_t position = 0;
     for (const std::vector<Node>& level : std::views::reverse(levels_)) {
       unsigned matches = 0;
-      MFED_UNROLL
+      MFED_DETAIL_UNROLL
       for (std::size_t i = 0; i < kFan; ++i) {
         matches |= static_cast<unsigned>(level[position].keys[i] >= top_key_) << i;
       }

@@ -14,11 +14,14 @@
 #include "mfed/core/error.hpp"
 
 namespace mfed {
+namespace detail {
 
 /// Limits on a saved design model. They hold for saving too, so what is saved can be loaded.
 inline constexpr std::size_t kMaxSavedBytes = std::size_t{256} << 20U;
 inline constexpr std::size_t kMaxSavedValues = 16'000'000;
 inline constexpr std::size_t kMaxSavedDepth = 64;
+
+}  // namespace detail
 
 namespace detail::saved {
 

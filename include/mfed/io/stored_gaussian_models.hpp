@@ -23,7 +23,7 @@ namespace saved {
 
 template <class M>
 Json write_process(const M& model) {
-  const Readings readings = model.readings();
+  const Observations readings = model.observations();
   std::vector<Observation<double>> observations;
   observations.reserve(readings.fidelities.size());
   for (Index row = 0; row < model.size(); ++row) {
@@ -37,17 +37,18 @@ Json write_process(const M& model) {
 }
 
 inline GaussianProcessOptions read_process_options(const Field& field) {
-  return {.noise_variance = field["noise_variance"].positive(), .mean = field["mean"].number()};
+  return {.noise_variance = field["noise_variance"].positive(),
+          .prior_mean = field["mean"].number()};
 }
 
 /// `summarised` of them do not count towards the limit of an exact process.
-inline Readings read_readings(const Field& list, Index summarised = 0) {
+inline Observations read_readings(const Field& list, Index summarised = 0) {
   const Index count = list.length();
   if (count > summarised + kMaxExactObservations) {
     list.must_be("a list of at most ", summarised + kMaxExactObservations);
   }
   const std::vector<Observation<double>> observations = read_observations<double>(list);
-  Readings readings{
+  Observations readings{
       .designs = Eigen::MatrixXd(count, count > 0 ? observations.front().design.size() : 0),
       .outcomes = Eigen::VectorXd(count)};
   for (Index row = 0; row < count; ++row) {
@@ -60,7 +61,7 @@ inline Readings read_readings(const Field& list, Index summarised = 0) {
 
 template <class M>
 M observed(M model, const Field& list) {
-  if (const Readings readings = read_readings(list); readings.outcomes.size() > 0) {
+  if (const Observations readings = read_readings(list); readings.outcomes.size() > 0) {
     list.blame([&] { model.observe(readings.designs, readings.outcomes, readings.fidelities); });
   }
   return model;
@@ -115,7 +116,7 @@ struct Stored<SparseGaussianProcess<K>> {
 
     const saved::Field list = field["observations"];
     const Index bulk = field["summarised"].whole(0, list.length());
-    const Readings all = saved::read_readings(list, bulk);
+    const Observations all = saved::read_readings(list, bulk);
     list.blame(
         [&] { check_observations(all.designs, all.outcomes, all.fidelities, model.dimension()); });
     const Eigen::MatrixXd points = read_points(field["inducing_points"], bulk > 0 ? most : 0);

@@ -28,13 +28,10 @@ struct Stored<Stationary<Shape>> {
             {"variance", kernel.variance}};
   }
 
-  /// `Stationary<>` takes any shape, and the other aliases only their own.
+  /// Any alias takes any shape, since `fit` may have chosen another.
   template <class Given>
   static Stationary<Shape> read(const saved::Field& field, Given& /*given*/) {
     field["type"].expect("stationary");
-    if constexpr (!std::same_as<Stationary<Shape>, Stationary<>>) {
-      field["shape"].expect(shapes().at(static_cast<std::size_t>(Shape)));
-    }
     const saved::Field list = field["lengthscale"];
     std::vector<double> scales;
     scales.reserve(static_cast<std::size_t>(list.length()));

@@ -65,6 +65,9 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
     return predict_signal(designs, fidelity).variance.array() + noise(fidelity);
   }
 
+  using detail::GaussianBase<BiasedProcess>::anticipate;
+  using detail::GaussianBase<BiasedProcess>::gain;
+
   /// Conditions on a reading that is still to come, as for any Gaussian model.
   void anticipate(const Point& design, Fidelity fidelity = {}) {
     this->observe(design, predict_signal(detail::as_row(design), fidelity).mean[0], fidelity);
@@ -117,8 +120,10 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
   const K& kernel() const { return posterior_.kernel().latent; }
   const std::vector<Bias<K>>& biases() const { return posterior_.kernel().biases; }
   double noise_variance() const { return options_.noise_variance; }
-  double prior_mean() const { return options_.mean; }
-  Readings readings() const { return record_.with(posterior_.designs().leftCols(dimension())); }
+  double prior_mean() const { return options_.prior_mean; }
+  Observations observations() const {
+    return record_.with(posterior_.designs().leftCols(dimension()));
+  }
 
   /// The number of observations.
   Index size() const { return posterior_.size(); }
@@ -134,8 +139,8 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
   friend const Posterior& posterior_of(const BiasedProcess& model) { return model.posterior_; }
 
   /// For the criteria, which find it by argument-dependent lookup.
-  friend detail::CrossCovariance covariance_against(const BiasedProcess& model, Fidelity fidelity,
-                                                    const Points& targets) {
+  friend CrossCovariance covariance_against(const BiasedProcess& model, Fidelity fidelity,
+                                            const Points& targets) {
     return [&model, fidelity,
             against = model.posterior_.covariance_against(model.tagged(targets, Fidelity{}))](
                const Points& designs) { return against(model.tagged(designs, fidelity)); };
@@ -186,7 +191,7 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
           designs.rows() == 0) {
         continue;
       }
-      if (const detail::Pairs pairs(readings(), biased, bias.instrument);
+      if (const detail::Pairs pairs(observations(), biased, bias.instrument);
           pairs.count() < bias.pairs_wanted) {
         const auto worth = pairs.worth(designs, predict_signal(designs, {1, bias.instrument}));
         if (!values) {
@@ -217,8 +222,8 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
   }
 
   double prior_signal(Fidelity fidelity) const {
-    return is_biased(fidelity) ? bias(fidelity).scale * options_.mean + bias(fidelity).offset
-                               : options_.mean;
+    return is_biased(fidelity) ? bias(fidelity).scale * options_.prior_mean + bias(fidelity).offset
+                               : options_.prior_mean;
   }
 
   double noise(Fidelity fidelity) const {

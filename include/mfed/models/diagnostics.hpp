@@ -18,7 +18,7 @@ namespace mfed {
 /// How well one instrument's readings are predicted from all the others.
 struct InstrumentCheck {
   Index instrument = kAnyInstrument;
-  Index readings = 0;
+  Index observations = 0;
   double rms_score = 0;  ///< The root mean square of their standard scores; near 1 if all is well.
   double coverage = 0;   ///< The share of them inside their 95% intervals.
 
@@ -67,8 +67,8 @@ void add_diagnostic_notes(Diagnostics& result, const InstrumentCheck& check, boo
                                ? "the readings"
                                : "the readings of " + label(instruments, check.instrument);
   // Three standard deviations of the root mean square of so many normal scores, and a margin.
-  if (check.readings >= 3 &&
-      check.rms_score > 1.2 + 2.1 / std::sqrt(static_cast<double>(check.readings))) {
+  if (check.observations >= 3 &&
+      check.rms_score > 1.2 + 2.1 / std::sqrt(static_cast<double>(check.observations))) {
     result.notes.push_back(concat("The model is overconfident about ", name,
                                   ": left out in turn, they miss by ", brief(check.rms_score, 3),
                                   " times the error that it expects."));
@@ -89,7 +89,7 @@ void add_diagnostic_notes(Diagnostics& result, const InstrumentCheck& check, boo
 /// n by n matrices.
 template <detail::ExactProcess M, detail::InstrumentList List = std::vector<detail::Unnamed>>
 Diagnostics diagnose(const M& model, const List& instruments = {}) {
-  const Readings readings = model.readings();
+  const Observations readings = model.observations();
   const Eigen::MatrixXd precision = posterior_of(model).factor().inverse();
   const Eigen::VectorXd a = posterior_of(model).coefficients();
   Diagnostics result{.left_out = {readings.outcomes - a.cwiseQuotient(precision.diagonal()),

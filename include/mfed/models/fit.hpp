@@ -2,6 +2,7 @@
 /// Fits a Gaussian process's parameters to its observations.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <iterator>
@@ -44,11 +45,18 @@ struct Unnamed {
   double zeta = 1;
 };
 
-inline void check_positions(const std::vector<Index>& positions, Index count, const char* option,
-                            const char* noun) {
-  for (const Index position : positions) {
-    if (position < 0 || position >= count) {
-      reject(option, " holds ", position, ", but there are ", count, " ", noun);
+/// `instruments` is 0 if the caller gave no list.
+inline void check_biases(const std::vector<Index>& biased, const FitOptions& options,
+                         Index instruments) {
+  for (const Index instrument : biased) {
+    if (instruments > 0 && instrument >= instruments) {
+      reject("the model has a bias for instrument ", instrument, ", but there are ", instruments,
+             " instruments, counted from 0");
+    }
+  }
+  for (const Index instrument : options.fixed_biases) {
+    if (std::ranges::find(biased, instrument) == biased.end()) {
+      reject("fixed_biases holds ", instrument, ", but that instrument has no bias");
     }
   }
 }
@@ -64,9 +72,7 @@ inline void check_fit(const FitOptions& options, const Points& domain, Index par
     reject("typical has ", options.typical.size(), " values, but the kernel has ", parameters,
            " parameters");
   }
-  if (options.restarts < 0 || options.restarts > 1000) {
-    reject("restarts is ", options.restarts, "; it must be from 0 to 1000");
-  }
+  check_within("restarts", options.restarts, 0, 1000);
   if (options.max_observations < 1) {
     reject("max_observations is ", options.max_observations, "; it must be at least 1");
   }
@@ -100,7 +106,7 @@ void add_fit_notes(FitSummary& summary, Index observations, const List& instrume
 /// `fit`, on `readings` that take the place of the model's own. It spares a caller from
 /// conditioning on them under parameters that are about to change.
 template <FittableProcess M, InstrumentList List>
-FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instruments,
+FitSummary fit_to(M& model, Observations readings, const Points& domain, List& instruments,
                   const FitOptions& options) {
   using K = KernelOf<M>;
   constexpr bool kBiased = std::same_as<M, BiasedProcess<K>>;
@@ -109,10 +115,14 @@ FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instr
                "candidate");
   check_fit(options, domain, Eigen::VectorXd(model.kernel().parameters()).size(),
             std::ssize(instruments));
+  if (std::is_const_v<List> && !options.unknown_zetas.empty()) {
+    reject("unknown_zetas are written into the instruments, so those must not be const");
+  }
   Hyperparameters<K> start{model.kernel(), {}, model.noise_variance(), model.prior_mean()};
   if constexpr (kBiased) {
     start.biases = model.biases();
   }
+  check_biases(instruments_of(start.biases), options, std::ssize(instruments));
   Fitter<K> fitter(start, readings, domain, options, SparseProcess<M>);
   FitSummary summary = fitter.run();
   if (summary.stopped) {
@@ -131,7 +141,7 @@ FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instr
     } else if constexpr (SparseProcess<M>) {
       SparseProcessOptions sparse = model.options();
       sparse.noise_variance = fitted.noise_variance;
-      sparse.mean = fitted.mean;
+      sparse.prior_mean = fitted.mean;
       return M(std::move(fitted.kernel), std::move(sparse));
     } else {
       return M(std::move(fitted.kernel), {fitted.noise_variance, fitted.mean});
@@ -143,8 +153,10 @@ FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instr
     std::ranges::move(result.notes(), std::back_inserter(summary.notes));
   }
   model = std::move(result);
-  for (const Fidelity& found : zetas) {
-    at(instruments, found.instrument).zeta = found.zeta;
+  if constexpr (!std::is_const_v<List>) {
+    for (const Fidelity& found : zetas) {
+      at(instruments, found.instrument).zeta = found.zeta;
+    }
   }
   return summary;
 }
@@ -162,7 +174,7 @@ FitSummary fit_to(M& model, Readings readings, const Points& domain, List& instr
 template <detail::FittableProcess M, detail::InstrumentList List>
   requires ParametricKernel<detail::KernelOf<M>>
 FitSummary fit(M& model, const Points& domain, List& instruments, const FitOptions& options = {}) {
-  return detail::fit_to(model, model.readings(), domain, instruments, options);
+  return detail::fit_to(model, model.observations(), domain, instruments, options);
 }
 
 /// The same, where every zeta is known.

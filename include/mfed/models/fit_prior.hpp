@@ -99,26 +99,6 @@ double golden_peak(Function function, double low, double high, double tolerance)
   return best;
 }
 
-template <class L>
-void check_prior_data(const L& likelihood,
-                      const std::vector<Observation<OutcomeOfLikelihood<L>>>& observations) {
-  for (Index i = 0; i < std::ssize(observations); ++i) {
-    const auto& [design, outcome, fidelity] = at(observations, i);
-    try {
-      check_points(as_row(design), observations.front().design.size(), "design");
-      check_zeta(fidelity.zeta, "zeta");
-      if (!is_finite_outcome(outcome)) {
-        reject("the outcome is NaN or infinite");
-      }
-      if constexpr (ChecksOutcomes<L>) {
-        likelihood_traits<L>::check_outcome(likelihood, outcome);
-      }
-    } catch (const InputError& error) {
-      reject("observation ", i, ": ", error.what());
-    }
-  }
-}
-
 }  // namespace detail
 
 /// The `typical` priors, one for each parameter, with their standard deviations multiplied by the
@@ -137,14 +117,12 @@ std::vector<priors::Normal> fit_prior(
     detail::check_positive(sd[i] = detail::at(typical, i).sd, "the sd of prior ", i);
   }
   Eigen::ArrayXd free = Eigen::ArrayXd::Ones(count);
+  detail::check_positions(options.fixed_parameters, count, "fixed_parameters", "parameters");
   for (const Index position : options.fixed_parameters) {
-    if (position < 0 || position >= count) {
-      detail::reject("fixed_parameters holds ", position, ", but there are ", count, " parameters");
-    }
     free[position] = 0;
   }
   detail::check_positive(options.log_spread, "log_spread");
-  detail::check_prior_data(likelihood, observations);
+  detail::check_batch(likelihood, observations, detail::kAnyDimension);
   if (observations.empty() || count == 0) {
     return typical;
   }

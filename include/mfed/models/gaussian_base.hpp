@@ -13,7 +13,7 @@
 namespace mfed {
 
 /// The observations of a Gaussian model, in the order made.
-struct Readings {
+struct Observations {
   Eigen::MatrixXd designs{};  ///< One to a row.
   Eigen::VectorXd outcomes{};
   std::vector<Fidelity> fidelities{};
@@ -32,6 +32,14 @@ class GaussianBase {
   void observe(const Point& design, double outcome, Fidelity fidelity = {}) {
     observe(as_row(design), Eigen::VectorXd::Constant(1, outcome), fidelity);
   }
+
+  /// A design is a vector, such as `matrix.row(i)`.
+  template <TwoDimensional D>
+  void observe(const Eigen::MatrixBase<D>&, double, Fidelity = {}) = delete;
+  template <TwoDimensional D>
+  void anticipate(const Eigen::MatrixBase<D>&, Fidelity = {}) = delete;
+  template <TwoDimensional D>
+  double gain(const Eigen::MatrixBase<D>&, Fidelity = {}) const = delete;
 
   /// Conditions on a reading for each row of `designs`, all at one fidelity.
   void observe(const Points& designs, const Eigen::VectorXd& outcomes, Fidelity fidelity = {}) {

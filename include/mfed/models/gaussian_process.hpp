@@ -14,19 +14,19 @@
 
 namespace mfed {
 
-/// The most observations that an exact Gaussian process takes. Its factor then fills 1.6 GB.
-inline constexpr Index kMaxExactObservations = 20'000;
-
 struct GaussianProcessOptions {
   double noise_variance = 0.01;  ///< The variance of a reading's noise at zeta = 1.
-  double mean = 0;               ///< The prior mean of the latent function.
+  double prior_mean = 0;         ///< Of the latent function.
 };
 
 namespace detail {
 
+/// The most observations that an exact Gaussian process takes. Its factor then fills 1.6 GB.
+inline constexpr Index kMaxExactObservations = 20'000;
+
 inline GaussianProcessOptions checked(GaussianProcessOptions options) {
   check_positive(options.noise_variance, "noise_variance");
-  check_finite(options.mean, "the prior mean");
+  check_finite(options.prior_mean, "the prior mean");
   return options;
 }
 
@@ -54,7 +54,7 @@ class Record {
     }
   }
 
-  Readings with(Eigen::MatrixXd designs) const {
+  Observations with(Eigen::MatrixXd designs) const {
     return {std::move(designs),
             Eigen::Map<const Eigen::VectorXd>(outcomes_.data(), std::ssize(outcomes_)),
             fidelities_};
@@ -78,7 +78,7 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
   /// The posterior mean and variance of f at each row of `designs`.
   Prediction predict(const Points& designs) const {
     Prediction prediction = posterior_.predict(checked(designs));
-    prediction.mean.array() += options_.mean;
+    prediction.mean.array() += options_.prior_mean;
     return prediction;
   }
 
@@ -108,9 +108,9 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
 
   const K& kernel() const { return posterior_.kernel(); }
   double noise_variance() const { return options_.noise_variance; }
-  double prior_mean() const { return options_.mean; }
+  double prior_mean() const { return options_.prior_mean; }
 
-  Readings readings() const { return record_.with(posterior_.designs()); }
+  Observations observations() const { return record_.with(posterior_.designs()); }
 
   /// The number of observations.
   Index size() const { return posterior_.size(); }
@@ -127,8 +127,8 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
   }
 
   /// For the criteria, likewise.
-  friend detail::CrossCovariance covariance_against(const GaussianProcess& model,
-                                                    Fidelity /*fidelity*/, const Points& targets) {
+  friend CrossCovariance covariance_against(const GaussianProcess& model, Fidelity /*fidelity*/,
+                                            const Points& targets) {
     return model.posterior_.covariance_against(model.checked(targets));
   }
 
@@ -151,7 +151,7 @@ class GaussianProcess : public detail::GaussianBase<GaussianProcess<K>> {
       noise[row] = this->tempered_noise(detail::at(fidelities, row));
     }
     record_.add(outcomes, fidelities,
-                [&] { posterior_.add(designs, outcomes.array() - options_.mean, noise); });
+                [&] { posterior_.add(designs, outcomes.array() - options_.prior_mean, noise); });
   }
 
   detail::KernelPosterior<K> posterior_;

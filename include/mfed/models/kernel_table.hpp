@@ -151,7 +151,7 @@ std::unique_ptr<TablePosterior> tabulate_posterior(const GaussianProcess<K>& mod
 /// The result refers to the model.
 template <Kernel K>
 PriorAndReadings prior_and_readings(const GaussianProcess<K>& model) {
-  auto readings = model.readings();
+  auto readings = model.observations();
   Eigen::VectorXd noise(model.size());
   std::ranges::transform(readings.fidelities, noise.begin(),
                          [&](Fidelity each) { return model.noise_variance() / each.zeta; });

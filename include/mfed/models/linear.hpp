@@ -90,12 +90,12 @@ class LinearModel : public detail::GaussianBase<LinearModel<Features>> {
   }
 
   /// The posterior mean of the weights.
-  Eigen::VectorXd weight_mean() const {
+  Eigen::VectorXd parameter_mean() const {
     return prior_mean_ + weight_root().lazyProduct(state_.whitened);
   }
 
   /// The posterior covariance of the weights.
-  Eigen::MatrixXd weight_covariance() const {
+  Eigen::MatrixXd parameter_covariance() const {
     const Eigen::MatrixXd root = weight_root();
     return root.lazyProduct(root.transpose());
   }
@@ -123,6 +123,17 @@ class LinearModel : public detail::GaussianBase<LinearModel<Features>> {
   friend detail::GaussianBase<LinearModel>;
   template <class>
   friend struct detail::Stored;
+
+  /// For the criteria, which find it by argument-dependent lookup.
+  friend Eigen::VectorXd covariance_with_sum(const LinearModel& model, const Points& designs,
+                                             Fidelity /*fidelity*/, const Points& points,
+                                             const Eigen::VectorXd& factors) {
+    detail::check_points(designs, model.dimension(), "design");
+    detail::check_points(points, model.dimension(), "design");
+    const Eigen::VectorXd sum =
+        model.posterior_root(model.features_of(points)).transpose().lazyProduct(factors);
+    return model.posterior_root(model.features_of(designs)).lazyProduct(sum);
+  }
 
   struct State {
     Eigen::MatrixXd factor;    // Lower triangular; times its transpose, the precision of u.

@@ -17,7 +17,7 @@ namespace mfed::detail {
 class Pairs {
  public:
   /// `biased` lists every biased instrument, and `instrument` is one of them.
-  Pairs(const Readings& readings, std::span<const Index> biased, Index instrument) {
+  Pairs(const Observations& readings, std::span<const Index> biased, Index instrument) {
     for (Index row = 0; row < readings.outcomes.size(); ++row) {
       const Index used = at(readings.fidelities, row).instrument;
       if (used == instrument) {

@@ -16,12 +16,16 @@
 
 namespace mfed {
 
+namespace detail {
+
 /// The most inducing points that a sparse process may be allowed.
 inline constexpr Index kMaxInducingPoints = 10'000;
 
+}  // namespace detail
+
 struct SparseProcessOptions {
   double noise_variance = 0.01;  ///< The variance of a reading's noise at zeta = 1.
-  double mean = 0;               ///< The prior mean of the latent function.
+  double prior_mean = 0;         ///< Of the latent function.
 
   /// It takes fewer if more would make no difference.
   Index max_inducing_points = 2000;
@@ -41,18 +45,22 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
       : posterior_({std::make_shared<const K>(std::move(kernel))}),
         options_(std::move(options)),
         dimension_(detail::KernelOps<K>::check(this->kernel())) {
-    detail::checked({options_.noise_variance, options_.mean});
+    detail::checked({options_.noise_variance, options_.prior_mean});
     const Index given = options_.inducing_points.rows();
     const Index least = std::max<Index>(given, 1);
-    if (options_.max_inducing_points < least || options_.max_inducing_points > kMaxInducingPoints) {
+    if (options_.max_inducing_points < least ||
+        options_.max_inducing_points > detail::kMaxInducingPoints) {
       detail::reject("max_inducing_points is ", options_.max_inducing_points, "; it must be from ",
-                     least, given > 0 ? ", the number given," : "", " to ", kMaxInducingPoints);
+                     least, given > 0 ? ", the number given," : "", " to ",
+                     detail::kMaxInducingPoints);
     }
     if (given > 0) {
       detail::check_points(options_.inducing_points, dimension_, "inducing point");
       dimension_ = options_.inducing_points.cols();
     }
   }
+
+  using detail::GaussianBase<SparseGaussianProcess>::anticipate;
 
   /// As for any Gaussian model. It never summarises anew, so no variance grows.
   void anticipate(const Point& design, Fidelity fidelity = {}) {
@@ -63,7 +71,7 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   /// The posterior mean and variance of f at each row of `designs`.
   Prediction predict(const Points& designs) const {
     Prediction prediction = posterior_.predict(checked(designs));
-    prediction.mean.array() += options_.mean;
+    prediction.mean.array() += options_.prior_mean;
     return prediction;
   }
 
@@ -116,9 +124,9 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   const K& kernel() const { return *posterior_.kernel().latent; }
   const SparseProcessOptions& options() const { return options_; }
   double noise_variance() const { return options_.noise_variance; }
-  double prior_mean() const { return options_.mean; }
+  double prior_mean() const { return options_.prior_mean; }
 
-  Readings readings() const {
+  Observations observations() const {
     return joined(Eigen::MatrixXd(0, dimension_), Eigen::VectorXd(), {});
   }
 
@@ -133,8 +141,8 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   friend detail::Stored<SparseGaussianProcess>;
 
   /// For the criteria, which find this and the next by argument-dependent lookup.
-  friend detail::CrossCovariance covariance_against(const SparseGaussianProcess& model,
-                                                    Fidelity /*fidelity*/, const Points& targets) {
+  friend CrossCovariance covariance_against(const SparseGaussianProcess& model,
+                                            Fidelity /*fidelity*/, const Points& targets) {
     return [kept = model.posterior_.covariance_against(model.checked(targets))](
                const Points& designs) { return kept(detail::unnumbered(designs)); };
   }
@@ -158,10 +166,10 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   }
 
   /// The readings so far, and then these.
-  Readings joined(const Points& designs, const Eigen::VectorXd& outcomes,
-                  std::span<const Fidelity> fidelities) const {
+  Observations joined(const Points& designs, const Eigen::VectorXd& outcomes,
+                      std::span<const Fidelity> fidelities) const {
     const Index count = size() + designs.rows();
-    Readings all{Eigen::MatrixXd(count, designs.cols()), Eigen::VectorXd(count)};
+    Observations all{Eigen::MatrixXd(count, designs.cols()), Eigen::VectorXd(count)};
     const auto add = [&](const Points& x, const Eigen::VectorXd& y, std::span<const Fidelity> z) {
       all.designs.middleRows(std::ssize(all.fidelities), x.rows()) = x;
       all.outcomes.segment(std::ssize(all.fidelities), x.rows()) = y;
@@ -171,7 +179,8 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
       add(bulk_->designs, bulk_->outcomes, bulk_->fidelities);
     }
     if (const Index later = size() - summarised_; later > 0) {
-      const Readings exact = later_.with(posterior_.designs().bottomLeftCorner(later, dimension_));
+      const Observations exact =
+          later_.with(posterior_.designs().bottomLeftCorner(later, dimension_));
       add(exact.designs, exact.outcomes, exact.fidelities);
     }
     add(designs, outcomes, fidelities);
@@ -189,7 +198,7 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
       append(designs, outcomes, fidelities);
       return;
     }
-    Readings all = joined(designs, outcomes, fidelities);
+    Observations all = joined(designs, outcomes, fidelities);
     detail::KernelPosterior<K> basis(kernel());
     detail::choose_inducing(basis, options_.inducing_points, options_.max_inducing_points, 0);
     // A tolerance that fell with the number of readings would make the cost grow faster than that.
@@ -205,7 +214,7 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
     const Eigen::VectorXd noise = noise_of(fidelities);
     const double before = posterior_.jitter();
     later_.add(outcomes, fidelities, [&] {
-      posterior_.add(detail::unnumbered(designs), outcomes.array() - options_.mean, noise);
+      posterior_.add(detail::unnumbered(designs), outcomes.array() - options_.prior_mean, noise);
     });
     if (posterior_.jitter() > before) {
       remainder_.jitter = std::max(remainder_.jitter, posterior_.jitter());
@@ -214,11 +223,11 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   }
 
   /// Replaces all that has been observed.
-  void summarise(Readings all, const detail::KernelPosterior<K>& basis) {
-    auto bulk = std::make_shared<const Readings>(std::move(all));
+  void summarise(Observations all, const detail::KernelPosterior<K>& basis) {
+    auto bulk = std::make_shared<const Observations>(std::move(all));
     auto [posterior, remainder] =
         detail::summarise(posterior_.kernel().latent, basis, bulk->designs,
-                          bulk->outcomes.array() - options_.mean, noise_of(bulk->fidelities));
+                          bulk->outcomes.array() - options_.prior_mean, noise_of(bulk->fidelities));
     posterior_ = std::move(posterior);
     remainder_ = remainder;
     bulk_ = std::move(bulk);
@@ -231,7 +240,7 @@ class SparseGaussianProcess : public detail::GaussianBase<SparseGaussianProcess<
   detail::KernelPosterior<detail::StandInKernel<K>> posterior_;  // The stand-ins, then `later_`.
   SparseProcessOptions options_;
   Index dimension_;
-  std::shared_ptr<const Readings> bulk_;  // Those summarised, which copies of the model share.
+  std::shared_ptr<const Observations> bulk_;  // Those summarised, which copies of the model share.
   detail::Record later_;
   detail::Remainder remainder_;
   Index inducing_ = 0;

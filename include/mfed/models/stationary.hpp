@@ -156,7 +156,7 @@ void add_squared_steps(std::span<const double> weights, const double* points, Si
   for (Index input = 0; input < std::ssize(weights); ++input, points += kLanes) {
     const Pack left = load(points);
     const Pack right = load(points + kPackSize);
-    MFED_UNROLL
+    MFED_DETAIL_UNROLL
     for (std::size_t i = 0; i < Rows; ++i) {
       const double site = sites[static_cast<Index>(i)][input];
       const Pack step_left = (left - site) * at(weights, input);

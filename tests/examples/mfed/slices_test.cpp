@@ -105,8 +105,8 @@ TEST_CASE("a reconstruction uses each revealed value once, and no other") {
 TEST_CASE("a prediction by blocks comes close to the exact one") {
   mfed::Rng rng(1);
   const Eigen::MatrixXd spots = Eigen::MatrixXd::NullaryExpr(900, 2, [&] { return rng.uniform(); });
-  const mfed::Readings readings{spots.topRows(500), (6 * spots.col(0).head(500)).array().sin(),
-                                std::vector<mfed::Fidelity>(500, 0.8)};
+  const mfed::Observations readings{spots.topRows(500), (6 * spots.col(0).head(500)).array().sin(),
+                                    std::vector<mfed::Fidelity>(500, 0.8)};
   const support::TissueModel prior = support::tissue_model(0.08);
   support::TissueModel model = prior;
   model.observe(readings.designs, readings.outcomes, readings.fidelities);

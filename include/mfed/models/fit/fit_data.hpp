@@ -51,7 +51,7 @@ inline Scales input_scales(const Points& domain, const Eigen::MatrixXd& designs)
 }
 
 /// The rows of each source, in an order that puts paired designs first and is otherwise random.
-inline std::vector<std::vector<Index>> rows_by_source(const Readings& readings,
+inline std::vector<std::vector<Index>> rows_by_source(const Observations& readings,
                                                       const std::vector<Source>& sources,
                                                       std::uint64_t seed) {
   struct Site {
@@ -79,7 +79,7 @@ inline std::vector<std::vector<Index>> rows_by_source(const Readings& readings,
 }
 
 /// At most `limit` readings. The sources with the most give up theirs first.
-inline FitData sample_readings(const Readings& readings, std::vector<Source> sources,
+inline FitData sample_readings(const Observations& readings, std::vector<Source> sources,
                                const FitOptions& options, Index limit) {
   const std::vector<std::vector<Index>> rows = rows_by_source(readings, sources, options.seed);
   for (Index taken = 0; taken < std::min(limit, readings.outcomes.size());) {

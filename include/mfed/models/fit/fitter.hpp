@@ -24,7 +24,7 @@ template <ParametricKernel K>
 class Fitter {
  public:
   /// With `local`, neighbourhoods of readings are used beside the spread sample.
-  Fitter(const Hyperparameters<K>& start, const Readings& readings, const Points& domain,
+  Fitter(const Hyperparameters<K>& start, const Observations& readings, const Points& domain,
          const FitOptions& options, bool local)
       : start_(start),
         readings_(readings),
@@ -101,8 +101,8 @@ class Fitter {
  private:
   using Map = ParameterMap<K>;
 
-  static std::vector<Source> sources_of(const Hyperparameters<K>& start, const Readings& readings,
-                                        const FitOptions& options) {
+  static std::vector<Source> sources_of(const Hyperparameters<K>& start,
+                                        const Observations& readings, const FitOptions& options) {
     std::vector<Source> sources;
     const auto add = [&](Index instrument, bool biased) {
       if (std::ranges::find(sources, instrument, &Source::instrument) == sources.end()) {
@@ -129,7 +129,7 @@ class Fitter {
   /// The log posterior of the coordinates `u`, up to a constant.
   Slope posterior(const Eigen::VectorXd& u, const FitSample& data) {
     summary_.stopped =
-        summary_.stopped || (options_.on_progress && !options_.on_progress(summary_.evaluations));
+        summary_.stopped || (options_.on_progress && !options_.on_progress({summary_.evaluations}));
     if (summary_.stopped || u.cwiseAbs().maxCoeff() > 40) {
       return {};
     }
@@ -313,7 +313,7 @@ class Fitter {
   }
 
   const Hyperparameters<K>& start_;
-  const Readings& readings_;
+  const Observations& readings_;
   const FitOptions& options_;
   K form_;  // The kernel with the shape in use; its parameters mean nothing.
   std::vector<Source> sources_;

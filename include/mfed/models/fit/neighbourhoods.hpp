@@ -31,8 +31,8 @@ struct FitSample {
   }
 };
 
-inline Readings subset_of(const Readings& readings, const std::vector<Index>& rows) {
-  Readings subset{gather(readings.designs, rows), gather(readings.outcomes, rows)};
+inline Observations subset_of(const Observations& readings, const std::vector<Index>& rows) {
+  Observations subset{gather(readings.designs, rows), gather(readings.outcomes, rows)};
   for (const Index row : rows) {
     subset.fidelities.push_back(at(readings.fidelities, row));
   }
@@ -65,7 +65,7 @@ inline std::vector<Index> take_neighbourhood(const Eigen::MatrixXd& scaled,
 }
 
 /// A spread sample of `options.max_observations`, and neighbourhoods of any further readings.
-inline FitSample sample_with_neighbourhoods(const Readings& readings,
+inline FitSample sample_with_neighbourhoods(const Observations& readings,
                                             const std::vector<Source>& sources,
                                             const Points& domain, const FitOptions& options) {
   constexpr Index kSize = 200;

@@ -11,6 +11,11 @@
 
 namespace mfed {
 
+/// How far a fit has come.
+struct FitProgress {
+  Index evaluations = 0;  ///< Of the evidence and its gradient.
+};
+
 /// By default every parameter of the model is fitted, and no instrument's zeta.
 struct FitOptions {
   /// Positions in `kernel.parameters()` that keep their values.
@@ -41,8 +46,8 @@ struct FitOptions {
 
   std::uint64_t seed = 0;
 
-  /// Called with the number of evaluations so far. Return false to stop with nothing changed.
-  std::function<bool(Index)> on_progress{};
+  /// Return false to stop with nothing changed.
+  std::function<bool(const FitProgress&)> on_progress{};
 };
 
 /// What the readings say of a biased instrument.
