@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <span>
 
 #include "mfed/core/eigen.hpp"
 #include "mfed/core/parallel.hpp"
@@ -64,36 +62,6 @@ class Tiles {
     for (Index input = 0; input < rows_; ++input) {
       for (Index point = 0; point < count_ * kLanes; ++point) {
         (*this)(point, input) = points(std::min(point, points.rows() - 1), input);
-      }
-    }
-  }
-
-  /// A point for each of the chosen columns.
-  static Tiles from_columns(const Eigen::MatrixXd& matrix, std::span<const std::int32_t> columns) {
-    Tiles tiles(std::ssize(columns), matrix.rows());
-    for (Index tile = 0; tile < tiles.count(); ++tile) {
-      std::array<const double*, kLanes> sources{};
-      for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        const std::size_t point = static_cast<std::size_t>(tile) * kLanes + lane;
-        sources[lane] =
-            matrix.data() + columns[std::min(point, columns.size() - 1)] * matrix.rows();
-      }
-      double* out = tiles.tile(tile);
-      for (Index row = 0; row < matrix.rows(); ++row, out += kLanes) {
-        MFED_DETAIL_UNROLL
-        for (std::size_t lane = 0; lane < kLanes; ++lane) {
-          out[lane] = sources[lane][row];
-        }
-      }
-    }
-    return tiles;
-  }
-
-  /// Fills each column of `matrix` from a point.
-  void to_columns(Eigen::Ref<Eigen::MatrixXd> matrix) const {
-    for (Index point = 0; point < matrix.cols(); ++point) {
-      for (Index row = 0; row < matrix.rows(); ++row) {
-        matrix(row, point) = (*this)(point, row);
       }
     }
   }
