@@ -15,10 +15,10 @@ TEST_CASE("the manual's model comes back from a file and from JSON") {
 
   using Model = mfed::GaussianProcess<mfed::Matern52>;
   mfed::save(model, "model.json");
-  Model resumed = mfed::load<Model>("model.json");
+  auto resumed = mfed::load<Model>("model.json");
 
   nlohmann::json study = {{"model", mfed::save_json(model)}, {"spent", 12.5}};
-  Model again = mfed::load_json<Model>(study.at("model"));
+  auto again = mfed::load_json<Model>(study.at("model"));
   std::filesystem::remove("model.json");
   CHECK(resumed.predict(x).mean == model.predict(x).mean);
   CHECK(again.predict(x).mean == model.predict(x).mean);
