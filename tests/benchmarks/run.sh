@@ -39,3 +39,7 @@ cmake build/release -DMFED_BENCHMARKS=ON >&2
 # shellcheck disable=SC2086
 cmake --build build/release --parallel "$jobs" --target $targets >&2
 driver --programs "$root/build/release/bin" "$@"
+if [[ $targets == "$(driver --list-programs)" ]] && command -v mpiexec >/dev/null; then
+  printf '\nThe simulator example, with a target of 1.7 on two ranks:\n\n'
+  tests/benchmarks/ranks.sh
+fi

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..ecbnn_problem import compare, prepare
+from ..ecbnn_problem import compare, counted_operations, counting_operations, prepare
 from ..harness import Answers, Figures, Folder, Remark, Setup, Workload
 
 CHUNKS = 1000
@@ -25,6 +25,11 @@ def peer(inputs: Folder, ours: Folder) -> Callable[[], Answers]:
     )
     chunks, noise = frames.split(STEPS), noise.view(PARTICLES, 1, 1, WEIGHTS)
     latencies: list[tuple[float, float]] = []
+
+    with torch.no_grad(), counting_operations(inputs, CHUNKS):
+        empty = torch.zeros(1, WIDTH), torch.zeros(PARTICLES, 1, WIDTH)
+        offsets = network.prepare(empty[0], noise).offsets
+        network.log_probabilities(*network.encode(chunks[0], offsets, *empty))
 
     def work() -> Answers:
         plain, mixed = torch.zeros(1, WIDTH), torch.zeros(PARTICLES, 1, WIDTH)
@@ -65,6 +70,8 @@ WORKLOAD = Workload(
     prepare=prepare,
     peers={"PyTorch": peer},
     target=5,
+    operations=counted_operations,
+    single_precision=True,
     compare=compare,
     remarks=remarks,
 )

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..ecbnn_problem import compare, prepare
+from ..ecbnn_problem import compare, counted_operations, counting_operations, prepare
 from ..harness import Answers, Folder, Workload
 
 
-def peer(_inputs: Folder, ours: Folder) -> Callable[[], Answers]:
+def peer(inputs: Folder, ours: Folder) -> Callable[[], Answers]:
     import torch
 
     from ..ecbnn_torch import PARTICLES, STEPS, WEIGHTS, Network, Objective
@@ -19,8 +19,9 @@ def peer(_inputs: Folder, ours: Folder) -> Callable[[], Answers]:
         for name in ("frames", "targets", "noise")
     )
     targets, noise = targets.view(-1, STEPS, 10), noise.view(PARTICLES, -1, 1, WEIGHTS)
-    loss = objective.loss(network, frames, targets, noise)
-    torch.autograd.backward(loss)
+    with counting_operations(inputs, calls=10):
+        loss = objective.loss(network, frames, targets, noise)
+        torch.autograd.backward(loss)
     gradient = network.weights.gradient().double().numpy()
     answers = {"loss": np.array([[loss.item()]]), "gradient": gradient[:, None]}
     parameters = network.weights.taken + objective.weights.taken
@@ -42,6 +43,9 @@ WORKLOAD = Workload(
     prepare=prepare,
     peers={"PyTorch": peer},
     target=1.5,
+    operations=counted_operations,
+    single_precision=True,
+    threaded=True,
     memory_limit_mb=2000,
     compare=compare,
 )
