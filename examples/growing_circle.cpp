@@ -13,8 +13,8 @@ namespace ecbnn = mfed::ecbnn;
 
 int main(int argc, char** argv) try {
   const mfed::Index steps = argc > 1 ? std::stol(argv[1]) : 400;
-  ecbnn::Trainer trainer(ecbnn::growing_circle(ecbnn::Domain::kSource, 2000, 1),
-                         ecbnn::growing_circle(ecbnn::Domain::kTarget, 2000, 1), {.width = 32},
+  ecbnn::Trainer trainer(ecbnn::growing_circle(ecbnn::Domain::source, 2000, 1),
+                         ecbnn::growing_circle(ecbnn::Domain::target, 2000, 1), {.width = 32},
                          {.steps = steps});
   std::cout << std::fixed << std::setprecision(2);
   trainer.run([](const ecbnn::Progress& progress) {
@@ -26,7 +26,7 @@ int main(int argc, char** argv) try {
   });
 
   // From here on nothing is trained.
-  const ecbnn::Sequences unseen = ecbnn::growing_circle(ecbnn::Domain::kTarget, 200, 2);
+  const ecbnn::Sequences unseen = ecbnn::growing_circle(ecbnn::Domain::target, 200, 2);
   ecbnn::Stream stream(trainer.model());
   Eigen::Vector2d frame;
   std::cout << "\nframe  radius  class  P(class 1)  disagreement\n";

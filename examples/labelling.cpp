@@ -13,8 +13,8 @@ using ecbnn::Domain;
 using mfed::Index;
 
 int main() try {
-  ecbnn::Trainer trainer(ecbnn::growing_circle(Domain::kSource, 500, 1),
-                         ecbnn::growing_circle(Domain::kTarget, 500, 1), {.width = 16},
+  ecbnn::Trainer trainer(ecbnn::growing_circle(Domain::source, 500, 1),
+                         ecbnn::growing_circle(Domain::target, 500, 1), {.width = 16},
                          {.steps = 150});
   trainer.run();
 
@@ -26,7 +26,7 @@ int main() try {
   };
 
   // Each one's fidelity comes from its answers on held-out source frames.
-  const ecbnn::Sequences known = ecbnn::growing_circle(Domain::kSource, 300, 2);
+  const ecbnn::Sequences known = ecbnn::growing_circle(Domain::source, 300, 2);
   const auto zeta_of = [&](Index annotator) {
     std::vector<Index> truth;
     std::vector<Index> answers;
@@ -40,12 +40,12 @@ int main() try {
                                      {.name = "dear", .zeta = zeta_of(1), .cost = 1.5}};
 
   // From here on nothing is trained. Frames become designs, and the engine chooses among them.
-  const ecbnn::Sequences pool = ecbnn::growing_circle(Domain::kTarget, 10, 2);
+  const ecbnn::Sequences pool = ecbnn::growing_circle(Domain::target, 10, 2);
   ecbnn::Stream stream(trainer.model());
   auto posterior = ecbnn::LabelPosterior::over_last_layer(stream, pool);
   const Eigen::MatrixXd candidates = posterior.designs(stream, pool);
 
-  const ecbnn::Sequences unseen = ecbnn::growing_circle(Domain::kTarget, 50, 3);
+  const ecbnn::Sequences unseen = ecbnn::growing_circle(Domain::target, 50, 3);
   const Eigen::MatrixXd held_out = posterior.designs(stream, unseen);
   const auto percent_right = [&] {
     double right = 0;

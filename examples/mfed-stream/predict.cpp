@@ -19,13 +19,13 @@ void predict(const PredictArguments& arguments, const Console& console) {
   }
   const mfed::ecbnn::Checkpoint<> saved = mfed::ecbnn::load_checkpoint(arguments.model);
   if (!saved.done()) {
-    console.messages << "Note: this model's training stopped early, after step " << saved.state.step
+    console.messages << "Note: this model's training stopped early, after step " << saved.step()
                      << ".\n";
   }
   const mfed::ecbnn::Sequences data = read_sequences(arguments.frames);
   mfed::detail::check_sequences(data, saved.model.architecture().frame, arguments.frames);
   mfed::ecbnn::Stream<> live(
-      saved.model, {.domain = arguments.domain == "source" ? Domain::kSource : Domain::kTarget});
+      saved.model, {.domain = arguments.domain == "source" ? Domain::source : Domain::target});
   std::vector<float> probabilities;
   std::vector<float> disagreement;
   const auto append = [](std::vector<float>& all, const auto& part) {

@@ -35,7 +35,7 @@ void apply_setting(Recipe& recipe, const std::string& setting) {
     if (name == known) {
       using Parsed = std::conditional_t<std::is_integral_v<Member>, std::uint64_t, double>;
       const auto value = parse_setting<Parsed>(name, text);
-      mfed::detail::check_setting(name, static_cast<double>(value), least, most);
+      mfed::detail::check_within(name, static_cast<double>(value), least, most);
       member = static_cast<Member>(value);
     }
   };
@@ -62,7 +62,7 @@ void Recipe::set(const std::vector<std::string>& settings) {
 
 std::vector<std::string> Recipe::describe() const {
   using mfed::detail::concat;
-  std::vector<std::string> lines{concat("method=", name_of(architecture.method)),
+  std::vector<std::string> lines{concat("method=", to_string(architecture.method)),
                                  concat("seed=", options.seed)};
   Recipe copy = *this;
   const auto visit = [&](const char* name, auto value, double /*least*/, double /*most*/) {

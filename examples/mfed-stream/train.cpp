@@ -78,7 +78,7 @@ void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& 
   Meter meter(console.messages);
   mfed::ecbnn::Checkpoint<> good = trainer.checkpoint();
   mfed::ecbnn::Checkpoint<> latest = good;
-  double saved_at = good.state.seconds;
+  double saved_at = good.seconds();
   try {
     trainer.run([&](const mfed::ecbnn::Progress& progress) {
       meter(progress);
@@ -94,20 +94,19 @@ void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& 
   } catch (const mfed::NumericalError& error) {
     save(good, path);
     throw mfed::NumericalError(mfed::detail::concat(
-        error.what(), ". The last good checkpoint, from step ", good.state.step, ", is in ", path));
+        error.what(), ". The last good checkpoint, from step ", good.step(), ", is in ", path));
   }
   latest = trainer.checkpoint();
   if (!latest.done()) {
     save(latest, path);
-    throw mfed::Error(mfed::detail::concat("interrupted after step ", latest.state.step,
+    throw mfed::Error(mfed::detail::concat("interrupted after step ", latest.step(),
                                            ". The checkpoint is in ", path,
                                            "; add --resume to go on"));
   }
   save(latest.model, path);
-  console.results << "Trained " << name_of(latest.model.architecture().method) << " for "
-                  << latest.state.step << " steps in "
-                  << support::format_number(latest.state.seconds, 3) << " s. The model is in "
-                  << support::printable(path) << ".\n";
+  console.results << "Trained " << to_string(latest.model.architecture().method) << " for "
+                  << latest.step() << " steps in " << support::format_number(latest.seconds(), 3)
+                  << " s. The model is in " << support::printable(path) << ".\n";
 }
 
 }  // namespace
@@ -124,7 +123,7 @@ void train(const TrainArguments& arguments, const Console& console) {
       return;
     }
     reconcile(*checkpoint, arguments);
-    console.messages << "Resuming after step " << checkpoint->state.step << ".\n";
+    console.messages << "Resuming after step " << checkpoint->step() << ".\n";
   } else if (arguments.resume) {
     console.messages << "There is no checkpoint to resume, so training starts afresh.\n";
   }

@@ -56,7 +56,7 @@ void workload(const benchmark::Run& run) {
   whole.report("chunk");
 
   ecbnn::Architecture baseline = benchmark::kDigitModel;
-  baseline.method = ecbnn::Method::kDann;
+  baseline.method = ecbnn::Method::dann;
   ecbnn::TunedStream<> tuned{ecbnn::Model<>(baseline)};
   Latencies tuning;
   for (Index i = 0; i < kChunks; ++i) {
@@ -64,7 +64,7 @@ void workload(const benchmark::Run& run) {
   }
   tuning.report("tuned");
 
-  Eigen::MatrixXd noise(model.network().weight_count(), model.particles());
+  Eigen::MatrixXd noise(network_of(model).weight_count(), model.particles());
   mfed::Rng rng(0);
   mfed::detail::fill_normal(noise.data(), noise.size(), rng);
   run.save("noise", noise);

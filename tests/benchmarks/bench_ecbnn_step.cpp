@@ -15,9 +15,9 @@ void save_one_batch(const benchmark::Run& run, const ecbnn::Sequences& data) {
   const ecbnn::TrainOptions options;
   const ecbnn::LossWeights& weights = options.weights;
   mfed::nn::Parameters<float> critics;
-  const mfed::detail::Objective<float> objective(critics, model.network());
+  const mfed::detail::Objective<float> objective(critics, network_of(model));
   mfed::detail::Chunk<float> chunk;
-  chunk.resize(model.network(), 32, 32, 10);
+  chunk.resize(network_of(model), 32, 32, 10);
   std::vector<mfed::detail::Lane> lanes(64);
   mfed::Rng rng;
   mfed::detail::Sampler<float>(data, data, model, options).advance(chunk, lanes, rng);
@@ -27,10 +27,10 @@ void save_one_batch(const benchmark::Run& run, const ecbnn::Sequences& data) {
   const mfed::nn::Pass<float> pass{&tape, &model.parameters(), gradient.data(), nullptr, &rng};
   const mfed::nn::Pass<float> critic{&tape, &critics};
   const auto seen = mfed::detail::encode_chunk(
-      model.network(), pass, chunk, tape.constant(0, model.network().memory_size(), 64), true);
+      network_of(model), pass, chunk, tape.constant(0, network_of(model).memory_size(), 64), true);
   mfed::detail::Ledger<float> ledger{tape.constant(0)};
-  mfed::detail::Objective<float>::add_labels(ledger, weights, model.network(), pass, chunk, seen);
-  objective.add_adversaries(ledger, weights, 1, model.network(), critic, chunk, seen);
+  mfed::detail::Objective<float>::add_labels(ledger, weights, network_of(model), pass, chunk, seen);
+  objective.add_adversaries(ledger, weights, 1, network_of(model), critic, chunk, seen);
   objective.add_bayesian_terms(ledger, weights, critic, seen);
   tape.backward(ledger.total);
 

@@ -18,7 +18,7 @@ static_assert(mfed::PlannableModel<LabelPosterior>);
 
 /// An untrained model whose particles differ, and frames of the class of their largest value.
 struct Scene {
-  explicit Scene(Index classes = 3, ecbnn::Method method = ecbnn::Method::kEcbnn)
+  explicit Scene(Index classes = 3, ecbnn::Method method = ecbnn::Method::ecbnn)
       : model({.frame = {classes},
                .classes = classes,
                .method = method,
@@ -249,7 +249,7 @@ TEST_CASE("A bad label is refused, and changes nothing") {
 
 TEST_CASE("A posterior refuses what it cannot be built from") {
   Scene scene;
-  Scene pair(2, ecbnn::Method::kDann);
+  Scene pair(2, ecbnn::Method::dann);
   CHECK_THROWS_WITH(pair.posterior(false), says("one particle"));
   CHECK_THROWS_WITH(pair.posterior(true).designs(scene.stream, scene.data), says("3 classes"));
   CHECK_THROWS_WITH(LabelPosterior::over_last_layer(scene.stream, scene.data.part(1, 0, 1)),

@@ -71,7 +71,7 @@ struct Problem {
         stage(detail::stage_at(0.6, method, options)) {
     stage.reversal = -1;
     shard.lanes.resize(4);
-    shard.memory.setZero(model.network().memory_size(), 4);
+    shard.memory.setZero(network_of(model).memory_size(), 4);
     for (int step = 0; step < 2; ++step) {  // The second starts with a history.
       shard.draw(shared);
       shard.teach(lessons.data(), 2);
@@ -89,8 +89,8 @@ struct Problem {
     return Eigen::Map<const MatrixXd>(values.data(), std::ssize(values), 1);
   }
 
-  ecbnn::Sequences source = ecbnn::growing_circle(ecbnn::Domain::kSource, 5, 1);
-  ecbnn::Sequences target = ecbnn::growing_circle(ecbnn::Domain::kTarget, 5, 1);
+  ecbnn::Sequences source = ecbnn::growing_circle(ecbnn::Domain::source, 5, 1);
+  ecbnn::Sequences target = ecbnn::growing_circle(ecbnn::Domain::target, 5, 1);
   ecbnn::TrainOptions options{.shards = 1,
                               .window = 10,
                               .unroll = 2,
@@ -99,7 +99,7 @@ struct Problem {
   ecbnn::Model<double> model;
   mfed::nn::Parameters<double> critics{mfed::Rng(2)};
   mfed::nn::Parameters<double> anchor = model.parameters();
-  detail::Objective<double> objective{critics, model.network()};
+  detail::Objective<double> objective{critics, network_of(model)};
   detail::Stage stage;
   detail::Shared<double> shared{model, critics, anchor, objective, options, stage};
   detail::Shard<double> shard{source, target, model, options};
@@ -107,13 +107,13 @@ struct Problem {
 };
 
 TEST_CASE("The gradient of the whole loss matches finite differences") {
-  for (const ecbnn::Method method : {ecbnn::Method::kEcbnn, ecbnn::Method::kCida}) {
+  for (const ecbnn::Method method : {ecbnn::Method::ecbnn, ecbnn::Method::cida}) {
     Problem problem(method);
     problem.loss();
     const ecbnn::Losses terms = problem.shard.losses;
     CHECK(std::min({terms.label, terms.adversarial, terms.self_training}) > 0);
     CHECK((std::min({terms.kl, terms.pfde, terms.invariance}) > 0) ==
-          (method == ecbnn::Method::kEcbnn));
+          (method == ecbnn::Method::ecbnn));
     const MatrixXd by_model = Problem::column(problem.shard.gradient);
     const MatrixXd by_critics = Problem::column(problem.shard.critic_gradient);
     Eigen::Map<MatrixXd> model(problem.model.parameters().values.data(), by_model.rows(), 1);
@@ -124,7 +124,7 @@ TEST_CASE("The gradient of the whole loss matches finite differences") {
 }
 
 TEST_CASE("Reversal turns the encoder's adversarial gradient, and not the discriminator's") {
-  Problem problem(ecbnn::Method::kEcbnn);
+  Problem problem(ecbnn::Method::ecbnn);
   problem.stage.weights = {.label = 0, .kl = 0, .pfde = 0};
   problem.loss();
   const MatrixXd encoder = Problem::column(problem.shard.gradient);
@@ -138,7 +138,7 @@ TEST_CASE("Reversal turns the encoder's adversarial gradient, and not the discri
 }
 
 TEST_CASE("The history from an earlier step counts, but as a constant") {
-  Problem problem(ecbnn::Method::kEcbnn);
+  Problem problem(ecbnn::Method::ecbnn);
   const double loss = problem.loss();
   const std::vector<double> gradient = problem.shard.gradient;
   problem.shard.memory *= 0.5;
@@ -150,7 +150,7 @@ TEST_CASE("The history from an earlier step counts, but as a constant") {
 }
 
 TEST_CASE("ADDA's second stage leaves the classifier alone") {
-  Problem problem(ecbnn::Method::kAdda);
+  Problem problem(ecbnn::Method::adda);
   REQUIRE(problem.stage.imitating);
   const MatrixXd gradient = Problem::column(problem.shard.gradient);
   constexpr Index kHead = 2 * (3 * 3 + 3) + 2 * 3 + 2;

@@ -23,7 +23,7 @@ using mfed::Index;
 using Model = ecbnn::Model<double>;
 using Stream = ecbnn::Stream<double>;
 
-Model model_of(ecbnn::Method method = ecbnn::Method::kEcbnn) {
+Model model_of(ecbnn::Method method = ecbnn::Method::ecbnn) {
   return Model({.frame = {23, 5},
                 .classes = 3,
                 .method = method,
@@ -49,7 +49,7 @@ MatrixXd answers(const Model& model, const MatrixXd& frames) {
 }
 
 TEST_CASE("No prediction depends on a later frame") {
-  for (const ecbnn::Method method : {ecbnn::Method::kEcbnn, ecbnn::Method::kCida}) {
+  for (const ecbnn::Method method : {ecbnn::Method::ecbnn, ecbnn::Method::cida}) {
     const Model model = model_of(method);
     const MatrixXd expected = answers(model, frames_of(1));
     for (Index t = 0; t < 14; ++t) {
@@ -83,7 +83,7 @@ TEST_CASE("A chunk's particles depend on earlier chunks, and not on that chunk")
 }
 
 TEST_CASE("Frame by frame equals chunk by chunk, and equals training's pass") {
-  for (const ecbnn::Method method : {ecbnn::Method::kEcbnn, ecbnn::Method::kCida}) {
+  for (const ecbnn::Method method : {ecbnn::Method::ecbnn, ecbnn::Method::cida}) {
     const Model model = model_of(method);
     const MatrixXd frames = frames_of(1, 12);
     const MatrixXd expected = answers(model, frames);
@@ -97,7 +97,7 @@ TEST_CASE("Frame by frame equals chunk by chunk, and equals training's pass") {
   }
   // Training runs two streams side by side; the second has the same frames and draws.
   const Model model = model_of();
-  const auto& network = model.network();
+  const auto& network = network_of(model);
   mfed::detail::Chunk<double> chunk;
   chunk.resize(network, 1, 1, 4);
   chunk.keep.setOnes();
@@ -187,15 +187,14 @@ TEST_CASE("A warm stream allocates nothing, however long it runs") {
 TEST_CASE("Activity is zero for a mean that cannot move") {
   const Model model({.frame = {2}, .classes = 2, .width = 4, .variance = 0.04, .mean_gain = 0});
   Stream stream(model);
-  const ecbnn::Activity seen =
-      activity(stream, ecbnn::growing_circle(ecbnn::Domain::kTarget, 3, 1));
+  const ecbnn::Activity seen = activity(stream, ecbnn::growing_circle(ecbnn::Domain::target, 3, 1));
   CHECK(seen.within_chunks + seen.between_chunks == 0);
   CHECK_THAT(seen.noise, WithinRel(0.2, 0.02));
   CHECK_THAT(seen.sample_size, WithinAbs(3.95, 0.05));
 }
 
 TEST_CASE("Fine-tuning sharpens the answers, and a reset undoes it") {
-  const Model model = model_of(ecbnn::Method::kDann);
+  const Model model = model_of(ecbnn::Method::dann);
   const MatrixXd frames = frames_of(1);
   ecbnn::TunedStream<double> tuned(model, {.steps = 5, .rate = 0.01});
   const MatrixXd sharpened = tuned.push(frames).probabilities;

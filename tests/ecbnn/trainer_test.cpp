@@ -34,22 +34,22 @@ ecbnn::Sequences blobs(double shift) {
 const ecbnn::TrainOptions kShort{
     .steps = 8, .streams = 4, .pairs = 4, .weights = {.self_training = 1}};
 
-ecbnn::Architecture small(Method method = Method::kEcbnn) {
+ecbnn::Architecture small(Method method = Method::ecbnn) {
   return {.method = method, .chunk = 3, .width = 5, .particles = 2, .dropout = 0.1};
 }
 
 std::vector<double> trained(Trainer&& trainer) {
   REQUIRE(trainer.run());
   std::vector<double> numbers = trainer.model().parameters().values;
-  numbers.push_back(mfed::nn::norm(trainer.model().parameters().statistics));
+  numbers.push_back(mfed::detail::norm(trainer.model().parameters().statistics));
   return numbers;
 }
 
 TEST_CASE("A tiny model learns the circle") {
-  Trainer trainer(circle(Domain::kSource), circle(Domain::kTarget), {.width = 12, .particles = 2},
+  Trainer trainer(circle(Domain::source), circle(Domain::target), {.width = 12, .particles = 2},
                   {.steps = 150, .rate = 0.01, .streams = 4, .shards = 1});
   ecbnn::Stream stream(trainer.model());
-  const ecbnn::Sequences unseen = circle(Domain::kSource, 2).part(40, 0, 40);
+  const ecbnn::Sequences unseen = circle(Domain::source, 2).part(40, 0, 40);
   CHECK(accuracy(stream, unseen).frames < 0.7);
   trainer.run();
   CHECK(accuracy(stream, unseen).frames > 0.85);
@@ -59,7 +59,7 @@ TEST_CASE("A tiny model learns the circle") {
 TEST_CASE("Every method resumes exactly, whatever the threads, and never reads target labels") {
   ecbnn::Sequences target = blobs(1);
   target.label = [](Index, Index) -> Index { throw std::logic_error("a target label was read"); };
-  for (const std::string_view name : ecbnn::kMethodNames) {
+  for (const std::string_view name : mfed::detail::kMethodNames) {
     CAPTURE(name);
     const ecbnn::Architecture shape = small(ecbnn::method_named(name));
     const auto whole =
@@ -76,8 +76,8 @@ TEST_CASE("Every method resumes exactly, whatever the threads, and never reads t
 
 TEST_CASE("Source-only training does not depend on the target") {
   const ecbnn::TrainOptions options{.steps = 3, .streams = 2};
-  CHECK(trained(Trainer(blobs(0), blobs(1), small(Method::kSourceOnly), options)) ==
-        trained(Trainer(blobs(0), blobs(9), small(Method::kSourceOnly), options)));
+  CHECK(trained(Trainer(blobs(0), blobs(1), small(Method::source_only), options)) ==
+        trained(Trainer(blobs(0), blobs(9), small(Method::source_only), options)));
 }
 
 TEST_CASE("The units of the data do not matter") {
@@ -90,8 +90,8 @@ TEST_CASE("The units of the data do not matter") {
     return data;
   };
   const ecbnn::TrainOptions options{.steps = 3, .streams = 2};
-  Trainer plain(circle(Domain::kSource), circle(Domain::kTarget), small(), options);
-  Trainer other(rescaled(circle(Domain::kSource)), rescaled(circle(Domain::kTarget)), small(),
+  Trainer plain(circle(Domain::source), circle(Domain::target), small(), options);
+  Trainer other(rescaled(circle(Domain::source)), rescaled(circle(Domain::target)), small(),
                 options);
   CHECK_THAT(plain.step().losses.total, WithinRel(other.step().losses.total, 1e-7));
 }
@@ -118,7 +118,7 @@ TEST_CASE("A time limit that has passed ends the schedule") {
 }
 
 TEST_CASE("Unusable data and options are refused by name") {
-  const ecbnn::Sequences source = circle(Domain::kSource);
+  const ecbnn::Sequences source = circle(Domain::source);
   ecbnn::Sequences changed = source;
   CHECK_THROWS_WITH(Trainer(source, blobs(0)), says("3x4 pixels, but the model takes 2 features"));
   CHECK_THROWS_WITH(Trainer(source, source, {.particles = 0}), says("particles is 0"));

@@ -244,9 +244,9 @@ TEST_CASE("Adam follows its equations, clips, and refuses a gradient that is not
   CHECK_THROWS_AS(adam.update(values, std::vector(9, std::nan("")), {}), mfed::NumericalError);
   CHECK_THAT(values.back(), WithinAbs(expected, 1e-12));
   CHECK(adam.steps == 4);
-  CHECK(nn::ramp(0.1, 0.2, 0.6) == 0);
-  CHECK_THAT(nn::ramp(0.3, 0.2, 0.6), WithinAbs(0.25, 1e-15));
-  CHECK(nn::ramp(0.7, 0.2, 0.6) == 1);
+  CHECK(mfed::detail::ramp(0.1, 0.2, 0.6) == 0);
+  CHECK_THAT(mfed::detail::ramp(0.3, 0.2, 0.6), WithinAbs(0.25, 1e-15));
+  CHECK(mfed::detail::ramp(0.7, 0.2, 0.6) == 1);
 }
 
 }  // namespace test::layers_test

@@ -31,7 +31,7 @@ Plan plan_for(const std::string& name, const Task& task, std::vector<std::string
     settings.push_back(word);
   }
   Plan plan{{task.architecture, task.options}, method == "fine-tune"};
-  plan.recipe.architecture.method = plan.tuned ? ecbnn::Method::kDann : ecbnn::method_named(method);
+  plan.recipe.architecture.method = plan.tuned ? ecbnn::Method::dann : ecbnn::method_named(method);
   plan.recipe.set(settings);
   return plan;
 }
@@ -46,7 +46,7 @@ ecbnn::Accuracy score(const ecbnn::Model<>& model, const TestSet& test, bool tun
 }
 
 Run measure(const Task& task, const ecbnn::Checkpoint<>& trained, bool tuned) {
-  Run run{trained.options.seed, trained.state.seconds};
+  Run run{trained.options.seed, trained.seconds()};
   for (const TestSet& test : task.tests) {
     const ecbnn::Accuracy result = score(trained.model, test, tuned);
     const double frames =

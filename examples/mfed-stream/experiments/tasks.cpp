@@ -57,13 +57,13 @@ Task circle_task() {
             .note =
                 "Accuracy of frames. 'cold' is frames 80-89 from an empty history, and 'warm' "
                 "is the same frames after frames 50-79.",
-            .source = ecbnn::growing_circle(Domain::kSource, 4000, 1),
-            .target = ecbnn::growing_circle(Domain::kTarget, 4000, 1)};
-  const ecbnn::Sequences held_out = ecbnn::growing_circle(Domain::kTarget, 500, 2);
-  task.tests = {{"source", ecbnn::growing_circle(Domain::kSource, 500, 2), Domain::kSource},
-                {"target", held_out, Domain::kTarget, 50},
-                {"cold", held_out.part(500, 30, 10), Domain::kTarget, 80},
-                {"warm", held_out, Domain::kTarget, 50, 30}};
+            .source = ecbnn::growing_circle(Domain::source, 4000, 1),
+            .target = ecbnn::growing_circle(Domain::target, 4000, 1)};
+  const ecbnn::Sequences held_out = ecbnn::growing_circle(Domain::target, 500, 2);
+  task.tests = {{"source", ecbnn::growing_circle(Domain::source, 500, 2), Domain::source},
+                {"target", held_out, Domain::target, 50},
+                {"cold", held_out.part(500, 30, 10), Domain::target, 80},
+                {"warm", held_out, Domain::target, 50, 30}};
   task.architecture.width = 32;
   task.options = {.steps = 1500, .rate = 5e-3};
   return task;
@@ -84,9 +84,9 @@ Task digits_task(const fs::path& folder, bool crop) {
             .target = usps("zip.train", 40)};
   const ecbnn::Sequences held_out = usps("zip.test", 60);
   task.tests = {{"source", rotating(read_mnist(root, "t10k"), mnist, 0, 40).part(2000, 0, 40),
-                 ecbnn::Domain::kSource},
-                {"target", held_out.part(held_out.count, 0, 40), ecbnn::Domain::kTarget, 50},
-                {"beyond", held_out.part(held_out.count, 40, 20), ecbnn::Domain::kTarget, 90}};
+                 ecbnn::Domain::source},
+                {"target", held_out.part(held_out.count, 0, 40), ecbnn::Domain::target, 50},
+                {"beyond", held_out.part(held_out.count, 40, 20), ecbnn::Domain::target, 90}};
   task.architecture = architecture_for(task.source.shape);
   task.options = options_for(task.source.shape);
   return task;
@@ -114,7 +114,7 @@ Task views_task(const fs::path& folder) {
           "train and people 6-7 test.",
       .source = pick(false, 0, 0),
       .target = pick(false, 1, 4),
-      .tests = {{"source", pick(true, 0, 0), ecbnn::Domain::kSource}, {"target", pick(true, 1, 4)}},
+      .tests = {{"source", pick(true, 0, 0), ecbnn::Domain::source}, {"target", pick(true, 1, 4)}},
       .options = {.steps = 1000},
       .voting = true};
   double view = 1;

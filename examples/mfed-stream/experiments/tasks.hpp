@@ -18,7 +18,7 @@ namespace ecbnn = mfed::ecbnn;
 struct TestSet {
   std::string name{};
   ecbnn::Sequences data{};
-  ecbnn::Domain domain = ecbnn::Domain::kTarget;
+  ecbnn::Domain domain = ecbnn::Domain::target;
   Index first_frame = 0;  ///< The true number of its first frame, for plots.
   Index skipped = 0;      ///< Leading frames that are history, and are not scored.
 };

@@ -16,8 +16,8 @@ Market checked_market(const LabellingArguments& arguments) {
                       arguments.budget};
   mfed::detail::check_positive(market.budget, "--budget");
   for (const SimulatedAnnotator& annotator : market.annotators) {
-    mfed::detail::check_setting("the share of wrong answers in --" + annotator.name,
-                                annotator.wrong, 0, 1);
+    mfed::detail::check_within("the share of wrong answers in --" + annotator.name, annotator.wrong,
+                               0, 1);
     mfed::detail::check_positive(annotator.cost, "the cost in --", annotator.name);
   }
   return market;

@@ -34,7 +34,7 @@ namespace mfed::ecbnn {
 /// @throws InputError if the answers are no better than chance, or the frames are all of one class.
 inline double calibrate_zeta(std::span<const Index> truth, std::span<const Index> answers,
                              Index classes) {
-  detail::check_setting("classes", static_cast<double>(classes), 2, detail::kMostClasses);
+  detail::check_within("classes", static_cast<double>(classes), 2, detail::kMostClasses);
   if (truth.empty() || truth.size() != answers.size()) {
     detail::reject("there are ", truth.size(), " true labels and ", answers.size(),
                    " answers; calibration needs one answer for each of several frames");

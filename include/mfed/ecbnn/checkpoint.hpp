@@ -35,7 +35,11 @@ template <ad::Real T = float>
 struct Checkpoint {
   Model<T> model;
   TrainOptions options{};
-  detail::TrainingState<T> state{};
+  detail::TrainingState<T> state{};  ///< The library's own, and not API.
+
+  /// The steps done, and the time that they took.
+  Index step() const { return state.step; }
+  double seconds() const { return state.seconds; }
 
   bool done() const { return state.progress >= 1; }
 };

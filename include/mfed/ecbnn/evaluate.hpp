@@ -89,11 +89,11 @@ Activity activity(Stream<T>& stream, const Sequences& data) {
   const Model<T>& model = stream.model();
   const Index steps = model.architecture().chunk;
   detail::check_sequences(data, model.architecture().frame, "the data");
-  if (!model.network().bayesian() || data.length < steps) {
+  if (!network_of(model).bayesian() || data.length < steps) {
     return {};
   }
   const Index chunks = data.length / steps;
-  const Index size = model.network().weight_count();
+  const Index size = network_of(model).weight_count();
   const double share = 1 / static_cast<double>(data.count * chunks);
   const double frame_share = share / static_cast<double>(steps);
   Activity sums{.sample_size = 0};

@@ -65,9 +65,9 @@ struct Framing {
     if (shape.image() && shape != frame) {
       reject("the scaling reframes ", describe(shape), ", but a frame has ", describe(frame));
     }
-    check_setting("the background of the framing", background, -1e6, 1e6);
+    check_within("the background of the framing", background, -1e6, 1e6);
     check_positive(radius, "the radius of the framing");
-    check_setting("the contrast of the framing", contrast, kLeastContrast, 1e6);
+    check_within("the contrast of the framing", contrast, kLeastContrast, 1e6);
   }
 
   /// `pixel(i)` reads the image. What lies beyond its edges is background.

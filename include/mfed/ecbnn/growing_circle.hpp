@@ -28,9 +28,9 @@ inline double growing_circle_point(Index time, Index label, Rng& rng) {
 
 /// The source is frames 0 to 39 at 0 to 90 degrees, and the target frames 50 to 89 at 90 to 180.
 inline Sequences growing_circle(Domain domain, Index count, std::uint64_t seed) {
-  detail::check_setting("the number of sequences", static_cast<double>(count), 1, 1e6);
+  detail::check_within("the number of sequences", static_cast<double>(count), 1, 1e6);
   constexpr Index kLength = 40;
-  const bool source = domain == Domain::kSource;
+  const bool source = domain == Domain::source;
   Rng rng(seed, source ? 0 : 1);
   Eigen::MatrixXd frames(2, count * kLength);
   std::vector<Index> labels;

@@ -113,8 +113,8 @@ class LastLayer {
             const ecbnn::LastLayerOptions& options) {
     const Index classes = stream.model().architecture().classes;
     const Index inputs = stream.model().architecture().width + 1;
-    check_setting("particles", static_cast<double>(options.particles), 32, 65'536);
-    check_setting("spread", options.spread, 1e-3, 1e3);
+    check_within("particles", static_cast<double>(options.particles), 32, 65'536);
+    check_within("spread", options.spread, 1e-3, 1e3);
     if (classes * (inputs * inputs + options.particles) > kMostNumbers) {
       reject("a last layer of ", classes, " classes, ", inputs, " inputs and ", options.particles,
              " particles would hold over ", kMostNumbers, " numbers");

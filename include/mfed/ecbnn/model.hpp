@@ -33,7 +33,7 @@ class Model {
       detail::check_finite(scaling_.centre[i], "centre ", i, " of the scaling");
       detail::check_positive(scaling_.spread[i], "spread ", i, " of the scaling");
     }
-    detail::check_setting("the horizon", static_cast<double>(scaling_.horizon), 1, 1e15);
+    detail::check_within("the horizon", static_cast<double>(scaling_.horizon), 1, 1e15);
     scaling_.framing.check(architecture.frame);
   }
 
@@ -47,14 +47,13 @@ class Model {
   nn::Parameters<T>& parameters() { return parameters_; }
   const nn::Parameters<T>& parameters() const { return parameters_; }
 
-  /// For the library's own use.
-  const detail::Network<T>& network() const { return network_; }
-
  private:
+  friend const detail::Network<T>& network_of(const Model& model) { return model.network_; }
+
   static Architecture checked(const Architecture& architecture) {
     detail::check_frame_shape(architecture.frame);
-    detail::check_setting("classes", static_cast<double>(architecture.classes), 2,
-                          detail::kMostClasses);
+    detail::check_within("classes", static_cast<double>(architecture.classes), 2,
+                         detail::kMostClasses);
     detail::check_settings(architecture);
     return architecture;
   }

@@ -27,8 +27,8 @@ class Network {
  public:
   Network(nn::Parameters<T>& p, const ecbnn::Architecture& a, const ecbnn::FrontEndMaker<T>& make)
       : shape_(a), front_(make(p, a.frame)) {
-    check_setting("the number of the front end's positions", static_cast<double>(front_.positions),
-                  1, 256);
+    check_within("the number of the front end's positions", static_cast<double>(front_.positions),
+                 1, 256);
     const Index features = front_.channels * front_.positions;
     plain_input_ = nn::Linear(p, "plain.input", features, a.width, {.leak = 0});
     plain_ = nn::Gru(p, "plain.gru", a.width, a.width);
@@ -48,8 +48,8 @@ class Network {
   }
 
   const ecbnn::Architecture& shape() const { return shape_; }
-  bool bayesian() const { return shape_.method == ecbnn::Method::kEcbnn; }
-  bool indexed() const { return shape_.method == ecbnn::Method::kCida; }
+  bool bayesian() const { return shape_.method == ecbnn::Method::ecbnn; }
+  bool indexed() const { return shape_.method == ecbnn::Method::cida; }
   Index particles() const { return bayesian() ? shape_.particles : 1; }
   Index weight_count() const { return front_.positions * front_.positions; }
   Index memory_size() const { return (2 + particles()) * shape_.width; }
@@ -133,7 +133,7 @@ class Network {
 /// CIDA's two inputs for a frame. Frame numbers past those of training are held at the last.
 template <class T>
 void write_index(T* out, ecbnn::Domain domain, Index time, Index horizon) {
-  out[0] = domain == ecbnn::Domain::kSource ? -1 : 1;
+  out[0] = domain == ecbnn::Domain::source ? -1 : 1;
   out[1] = static_cast<T>(2 * std::min(time, horizon)) / static_cast<T>(horizon) - 1;
 }
 

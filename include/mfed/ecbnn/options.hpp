@@ -12,28 +12,33 @@
 #include "mfed/core/eigen.hpp"
 #include "mfed/core/error.hpp"
 
-namespace mfed::ecbnn {
-
-/// The baselines have ECBNN's encoder, with one learned matrix in place of the particles.
-enum class Method : std::uint8_t {
-  kEcbnn,
-  kSourceOnly,  ///< No adaptation.
-  kDann,        ///< A domain discriminator behind a gradient reversal.
-  kAdda,        ///< The source alone at first; then the encoder learns to fool a discriminator.
-  kCida,        ///< The encoder is told the domain and frame number, which an adversary regresses.
-};
+namespace mfed::detail {
 
 /// In the order of `Method`.
 inline constexpr std::array<std::string_view, 5> kMethodNames{"ecbnn", "source-only", "dann",
                                                               "adda", "cida"};
 
-inline std::string_view name_of(Method method) {
-  return kMethodNames.at(static_cast<std::size_t>(method));
+}  // namespace mfed::detail
+
+namespace mfed::ecbnn {
+
+/// The baselines have ECBNN's encoder, with one learned matrix in place of the particles.
+enum class Method : std::uint8_t {
+  ecbnn,
+  source_only,  ///< No adaptation.
+  dann,         ///< A domain discriminator behind a gradient reversal.
+  adda,         ///< The source alone at first; then the encoder learns to fool a discriminator.
+  cida,         ///< The encoder is told the domain and frame number, which an adversary regresses.
+};
+
+/// As the programs and the saved files spell it.
+inline std::string_view to_string(Method method) {
+  return detail::kMethodNames.at(static_cast<std::size_t>(method));
 }
 
 inline Method method_named(std::string_view name) {
-  for (std::size_t i = 0; i < kMethodNames.size(); ++i) {
-    if (kMethodNames[i] == name) {
+  for (std::size_t i = 0; i < detail::kMethodNames.size(); ++i) {
+    if (detail::kMethodNames[i] == name) {
       return static_cast<Method>(i);
     }
   }
@@ -41,7 +46,7 @@ inline Method method_named(std::string_view name) {
                  "'; it must be ecbnn, source-only, dann, adda or cida");
 }
 
-enum class Domain : std::uint8_t { kSource, kTarget };
+enum class Domain : std::uint8_t { source, target };
 
 /// A frame is a vector of `width` features, or a grey image laid out row by row.
 struct FrameShape {
@@ -56,7 +61,7 @@ struct FrameShape {
 struct Architecture {
   FrameShape frame{};
   Index classes = 0;
-  Method method = Method::kEcbnn;
+  Method method = Method::ecbnn;
   Index chunk = 10;                ///< Frames whose weights are prepared together.
   Index width = 64;                ///< Of each recurrent branch.
   Index particles = 4;             ///< A baseline has one, whatever this says.
@@ -172,16 +177,10 @@ void for_each_setting(TrainOptions& o, const Visit& visit) {
 
 namespace mfed::detail {
 
-inline void check_setting(std::string_view name, double value, double least, double most) {
-  if (std::isnan(value) || value < least || value > most) {
-    reject(name, " is ", value, "; it must be from ", least, " to ", most);
-  }
-}
-
 template <class Options>
 void check_settings(Options options) {
   for_each_setting(options, [](std::string_view name, auto value, double least, double most) {
-    check_setting(name, static_cast<double>(value), least, most);
+    check_within(name, static_cast<double>(value), least, most);
   });
 }
 

@@ -93,13 +93,13 @@ class Sampler {
         scaled_(raw_.size()) {}
 
   const ecbnn::Sequences& data(ecbnn::Domain domain) const {
-    return domain == ecbnn::Domain::kSource ? *source_ : *target_;
+    return domain == ecbnn::Domain::source ? *source_ : *target_;
   }
 
   /// Puts a frame in `column`, with its label if it is the source's. `shake` asks for jitter.
   void put(Chunk<T>& chunk, Index column, Index sequence, Index time, Rng* shake = nullptr) {
     const bool labelled = column < chunk.source_streams * chunk.steps;
-    const ecbnn::Domain domain = labelled ? ecbnn::Domain::kSource : ecbnn::Domain::kTarget;
+    const ecbnn::Domain domain = labelled ? ecbnn::Domain::source : ecbnn::Domain::target;
     read_frame(data(domain), sequence, time, raw_, labelled ? "the source" : "the target");
     T* out = &chunk.frames(0, column);
     const bool shaken = shake != nullptr && options_->jitter > 0;
@@ -110,8 +110,8 @@ class Sampler {
     write_index(&chunk.index(0, column), domain, time, scaling_->horizon);
     if (labelled) {
       const Index label = source_->label(sequence, time);
-      check_setting("a source label", static_cast<double>(label), 0,
-                    static_cast<double>(chunk.targets.rows() - 1));
+      check_within("a source label", static_cast<double>(label), 0,
+                   static_cast<double>(chunk.targets.rows() - 1));
       chunk.targets(label, column) = 1;
     }
   }

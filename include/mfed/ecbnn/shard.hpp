@@ -30,24 +30,23 @@ inline Stage stage_at(double progress, ecbnn::Method method, const ecbnn::TrainO
   using ecbnn::Method;
   Stage stage{.weights = options.weights};
   ecbnn::LossWeights& w = stage.weights;
-  stage.imitating = method == Method::kAdda && progress >= 0.5;
-  if (method != Method::kEcbnn) {
+  stage.imitating = method == Method::adda && progress >= 0.5;
+  if (method != Method::ecbnn) {
     w.kl = w.pfde = w.invariance = 0;
   }
-  if (method == Method::kSourceOnly || (method == Method::kAdda && !stage.imitating)) {
+  if (method == Method::source_only || (method == Method::adda && !stage.imitating)) {
     w.adversarial = 0;
   }
   stage.source = !stage.imitating;
   stage.target = w.adversarial + w.invariance + w.self_training > 0 || stage.imitating;
   stage.pairs = w.self_training > 0 ? ceil_div(options.pairs, options.shards) : 0;
-  w.self_training *= nn::ramp(progress, 0.2, 0.45);
-  stage.trust = nn::ramp(progress, 0.4, 0.6);
-  stage.reversal = nn::ramp(progress, 0, 0.2);
-  stage.rate = options.rate * (1 - nn::ramp(progress, 0.5, 1));
-  if (method == Method::kAdda) {
+  w.self_training *= ramp(progress, 0.2, 0.45);
+  stage.trust = ramp(progress, 0.4, 0.6);
+  stage.reversal = ramp(progress, 0, 0.2);
+  stage.rate = options.rate * (1 - ramp(progress, 0.5, 1));
+  if (method == Method::adda) {
     // The first stage has a whole schedule, and the second adapts gently.
-    stage.rate =
-        stage.imitating ? stage.rate / 20 : options.rate * (1 - nn::ramp(progress, 0.25, 0.5));
+    stage.rate = stage.imitating ? stage.rate / 20 : options.rate * (1 - ramp(progress, 0.25, 0.5));
   }
   return stage;
 }
@@ -72,7 +71,7 @@ class Shard {
 
   /// Draws the step's data. `lanes`, `memory` and `rng` must have been set.
   void draw(const Shared<T>& in) {
-    const Network<T>& network = in.model.network();
+    const Network<T>& network = network_of(in.model);
     const Index half = std::ssize(lanes) / 2;
     const Index steps = network.shape().chunk;
     chunks_.resize(static_cast<std::size_t>(in.options.unroll));
@@ -122,7 +121,7 @@ class Shard {
     critic_gradient.assign(in.critics.values.size(), 0);
     running = in.model.parameters().statistics;
     tape_.reset();
-    const Network<T>& network = in.model.network();
+    const Network<T>& network = network_of(in.model);
     const nn::Pass<T> pass{&tape_, &in.model.parameters(), gradient.data(), running.data(), &rng};
     Ledger<T> ledger{tape_.constant(0)};
     const Index half = memory.cols() / 2;
@@ -174,7 +173,7 @@ class Shard {
     for (Index i = 0; i < 3 * pairs; ++i) {
       const bool labelled = i < 2 * pairs;
       const ecbnn::Sequences& data =
-          sampler_.data(labelled ? ecbnn::Domain::kSource : ecbnn::Domain::kTarget);
+          sampler_.data(labelled ? ecbnn::Domain::source : ecbnn::Domain::target);
       sequence = labelled && i % 2 == 1 ? sequence : rng.below(data.count);
       sampler_.put(singles_, i, sequence, rng.below(data.length), &rng);
       if (!labelled) {
@@ -193,7 +192,7 @@ class Shard {
 
   void add_terms(Ledger<T>& ledger, const Shared<T>& in, const nn::Pass<T>& pass,
                  const Chunk<T>& chunk, const Encoded<T>& seen) {
-    const Network<T>& network = in.model.network();
+    const Network<T>& network = network_of(in.model);
     const ecbnn::LossWeights& weights = in.stage.weights;
     Objective<T>::add_labels(ledger, weights, network, head(in, pass), chunk, seen);
     if (!in.stage.imitating) {

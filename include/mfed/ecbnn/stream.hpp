@@ -15,8 +15,8 @@
 namespace mfed::ecbnn {
 
 struct StreamOptions {
-  std::uint64_t seed = 0;           ///< Of the particles' draws, which last as long as the stream.
-  Domain domain = Domain::kTarget;  ///< Read only by CIDA, and with `domain_statistics`.
+  std::uint64_t seed = 0;          ///< Of the particles' draws, which last as long as the stream.
+  Domain domain = Domain::target;  ///< Read only by CIDA, and with `domain_statistics`.
 };
 
 /// The answer for some frames, a column to a frame. It serves until the stream's next `push`.
@@ -76,8 +76,8 @@ class Stream {
       : model_(&model),
         domain_(options.domain),
         tape_(std::make_unique<Tape<T>>()),
-        noise_(model.network().weight_count(), model.particles()),
-        memory_(model.network().memory_size(), 1),
+        noise_(network_of(model).weight_count(), model.particles()),
+        memory_(network_of(model).memory_size(), 1),
         sum_(model.architecture().width, 1) {
     Rng rng(options.seed);
     detail::fill_normal(noise_.data(), noise_.size(), rng);
@@ -108,9 +108,9 @@ class Stream {
     if (!prepared_) {
       const Index steps = model_->architecture().chunk;
       const nn::Pass<T> pass = begin();
-      const detail::Particles<T> made = model_->network().prepare(pass, tape_->reference(memory_),
-                                                                  tape_->reference(noise_), steps);
-      if (model_->network().bayesian()) {
+      const detail::Particles<T> made = network_of(*model_).prepare(
+          pass, tape_->reference(memory_), tape_->reference(noise_), steps);
+      if (network_of(*model_).bayesian()) {
         weights_.mean = made.mean.value();
         weights_.log_variance = made.log_variance.value();
       }
@@ -145,7 +145,7 @@ class Stream {
  private:
   nn::Pass<T> begin() {
     tape_->reset();
-    const bool apart = model_->architecture().domain_statistics && domain_ == Domain::kSource;
+    const bool apart = model_->architecture().domain_statistics && domain_ == Domain::source;
     return {.tape = tape_.get(),
             .parameters = &model_->parameters(),
             .split = apart ? std::numeric_limits<Index>::max() : 0};
@@ -185,7 +185,7 @@ class Stream {
   void advance(Index first, Index steps) {
     prepare();
     const Architecture& a = model_->architecture();
-    const detail::Network<T>& network = model_->network();
+    const detail::Network<T>& network = network_of(*model_);
     const Index size = a.frame.size();
     scaled_.resize(static_cast<std::size_t>((size + 2) * a.chunk));
     T* index = scaled_.data() + size * a.chunk;

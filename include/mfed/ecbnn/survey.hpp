@@ -18,9 +18,6 @@ namespace mfed::ecbnn {
 
 /// Takes frames from the user's units to the network's.
 struct Scaling {
-  /// An outlier is held to this many standard deviations, so that no finite frame can overflow.
-  static constexpr double kFarthest = 1000;
-
   std::vector<double> centre{};
   std::vector<double> spread{};
   Index horizon = 1;          ///< CIDA's frame numbers are divided by this.
@@ -28,6 +25,8 @@ struct Scaling {
 
   template <class From, class To>
   void apply(const From* frame, To* out) const {
+    // An outlier is held to this many standard deviations, so that no finite frame can overflow.
+    static constexpr double kFarthest = 1000;
     const auto standard = [&](Index i) {
       const double change = static_cast<double>(frame[i]) - detail::at(centre, i);
       return std::min(std::max(change / detail::at(spread, i), -kFarthest), kFarthest);

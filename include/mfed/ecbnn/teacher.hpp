@@ -34,11 +34,11 @@ class Teacher {
   /// history.
   void consult(T* out, std::span<const Index> sequences, double trust, const ecbnn::Model<T>& model,
                Sampler<T>& sampler, Tape<T>& tape, Rng& rng) {
-    const Network<T>& network = model.network();
+    const Network<T>& network = network_of(model);
     const Index count = std::ssize(sequences);
     const Index views = trust > 0 ? 3 : 1;
     frames_.resize(network, 0, count * views, 1);
-    const Index length = sampler.data(ecbnn::Domain::kTarget).length;
+    const Index length = sampler.data(ecbnn::Domain::target).length;
     for (Index i = 0; i < count * views; ++i) {
       const Index time = i < count ? 0 : rng.below(length);
       sampler.put(frames_, i, at(sequences, i % count), time);

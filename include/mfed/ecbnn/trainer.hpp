@@ -115,10 +115,10 @@ class Trainer {
 
  private:
   static bool uses_target(const Architecture& architecture, const TrainOptions& options) {
-    return architecture.method != Method::kSourceOnly || options.weights.self_training > 0;
+    return architecture.method != Method::source_only || options.weights.self_training > 0;
   }
 
-  Index memory_size() const { return model().network().memory_size(); }
+  Index memory_size() const { return network_of(model()).memory_size(); }
   Index half() const { return detail::ceil_div(now_.options.streams, now_.options.shards); }
   Index lane_count() const { return 2 * half() * now_.options.shards; }
 
@@ -236,8 +236,9 @@ class Trainer {
         add(first.running, shard.running);
       }
     }
-    const double length = std::hypot(nn::norm(first.gradient), nn::norm(first.critic_gradient));
-    if (!std::isfinite(losses.total + length + nn::norm(first.running))) {
+    const double length =
+        std::hypot(detail::norm(first.gradient), detail::norm(first.critic_gradient));
+    if (!std::isfinite(losses.total + length + detail::norm(first.running))) {
       throw NumericalError(detail::concat(
           "training diverged at step ", now_.state.step + 1, ": the loss is ", losses.total,
           " and its gradient's length ", length, "; a lower rate may help"));
@@ -273,7 +274,7 @@ class Trainer {
   Checkpoint<T> now_;  // Its critics and anchor are out of date; the next two hold them.
   nn::Parameters<T> critics_{Rng(now_.options.seed, 1)};
   nn::Parameters<T> anchor_;
-  detail::Objective<T> objective_{critics_, now_.model.network()};
+  detail::Objective<T> objective_{critics_, network_of(now_.model)};
   std::deque<detail::Shard<T>> shards_;
   Matrix<T> lessons_;
 };

@@ -29,7 +29,7 @@ class TunedStream {
         model_(model),
         options_(options),
         stream_(model_, options.stream) {
-    detail::check_setting("the number of tuning steps", static_cast<double>(options.steps), 0, 1e6);
+    detail::check_within("the number of tuning steps", static_cast<double>(options.steps), 0, 1e6);
     detail::check_positive(options.rate, "the tuning rate");
   }
 
@@ -68,8 +68,8 @@ class TunedStream {
 
  private:
   void load(const Eigen::Ref<const Eigen::MatrixXd>& frames) {
-    const Index sources = options_.stream.domain == Domain::kSource ? 1 : 0;
-    chunk_.resize(model_.network(), sources, 1 - sources, frames.cols());
+    const Index sources = options_.stream.domain == Domain::source ? 1 : 0;
+    chunk_.resize(network_of(model_), sources, 1 - sources, frames.cols());
     Rng rng(options_.stream.seed);
     detail::fill_normal(chunk_.noise.data(), chunk_.noise.size(), rng);
     for (Index t = 0; t < frames.cols(); ++t) {
@@ -80,7 +80,7 @@ class TunedStream {
   }
 
   void tune() {
-    const detail::Network<T>& network = model_.network();
+    const detail::Network<T>& network = network_of(model_);
     gradient_.assign(original_.size(), 0);
     tape_.reset();
     const nn::Pass<T> pass{&tape_, &model_.parameters(), gradient_.data()};

@@ -66,7 +66,7 @@ inline nlohmann::json ecbnn_header(const ecbnn::Model<>& model,
                                    const ecbnn::Checkpoint<>* training) {
   const ecbnn::Architecture& a = model.architecture();
   nlohmann::json header;
-  header["method"] = std::string(name_of(a.method));
+  header["method"] = std::string(to_string(a.method));
   header["frame_width"] = a.frame.width;
   header["frame_height"] = a.frame.height;
   header["classes"] = a.classes;
@@ -113,7 +113,7 @@ inline std::string encode_ecbnn(const ecbnn::Model<>& model, const ecbnn::Checkp
 
 inline nlohmann::json parse_ecbnn_header(ByteReader& reader) {
   const auto length = reader.number<std::uint32_t>();
-  check_setting("the length of its header", length, 2, kMostEcbnnHeaderBytes);
+  check_within("the length of its header", length, 2, kMostEcbnnHeaderBytes);
   return saved::parse_document(reader.take(length));
 }
 
@@ -122,7 +122,7 @@ inline nlohmann::json parse_ecbnn_header(ByteReader& reader) {
 inline void check_claimed_size(const ecbnn::Architecture& a, std::size_t centres,
                                std::size_t parameters) {
   check_frame_shape(a.frame);
-  check_setting("classes", static_cast<double>(a.classes), 2, kMostClasses);
+  check_within("classes", static_cast<double>(a.classes), 2, kMostClasses);
   if (std::cmp_not_equal(centres, a.frame.size())) {
     reject("it claims frames of ", describe(a.frame), ", but holds ", centres, " centres");
   }
@@ -183,9 +183,9 @@ inline ecbnn::Checkpoint<> decode_ecbnn(std::string_view bytes,
     state.progress = ecbnn_field<double>(part, "progress");
     state.seconds = ecbnn_field<double>(part, "seconds");
     state.fingerprint = ecbnn_field<std::uint64_t>(part, "fingerprint");
-    check_setting("its step", static_cast<double>(state.step), 0,
-                  static_cast<double>(result.options.steps));
-    check_setting("its progress", state.progress, 0, 1);
+    check_within("its step", static_cast<double>(state.step), 0,
+                 static_cast<double>(result.options.steps));
+    check_within("its progress", state.progress, 0, 1);
     check_not_negative(state.seconds, "its time spent");
     reader.array<std::int64_t>(state.lanes, "stream positions");
     for_each_training_array(state, [&](std::vector<float>& array, const char* name) {

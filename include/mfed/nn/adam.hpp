@@ -10,12 +10,23 @@
 #include "mfed/autodiff/step.hpp"
 #include "mfed/autodiff/sweep.hpp"
 
-namespace mfed::nn {
+namespace mfed::detail {
 
 /// 0 until `start`, 1 from `end`, and linear between.
 inline double ramp(double position, double start, double end) {
   return position >= end ? 1 : std::max(0.0, position - start) / std::max(end - start, 1e-300);
 }
+
+/// The Euclidean length.
+template <ad::Real T>
+double norm(const std::vector<T>& values) {
+  return std::sqrt(static_cast<double>(
+      sweep_sum<T>(std::ssize(values), [](auto v) { return v * v; }, values.data())));
+}
+
+}  // namespace mfed::detail
+
+namespace mfed::nn {
 
 struct AdamOptions {
   double rate = 1e-3;
@@ -24,13 +35,6 @@ struct AdamOptions {
   double epsilon = 1e-8;
   double clip = 5;  ///< A longer gradient is shortened to this. 0 for no clipping.
 };
-
-/// The Euclidean length.
-template <ad::Real T>
-double norm(const std::vector<T>& values) {
-  return std::sqrt(static_cast<double>(
-      detail::sweep_sum<T>(std::ssize(values), [](auto v) { return v * v; }, values.data())));
-}
 
 /// The optimiser's whole state, which is plain data.
 template <ad::Real T>
@@ -46,7 +50,7 @@ struct Adam {
       detail::reject("Adam: there are ", values.size(), " values, ", gradient.size(),
                      " gradients and ", first.size(), " moments");
     }
-    const double length = norm(gradient);
+    const double length = detail::norm(gradient);
     if (!std::isfinite(length)) {
       throw NumericalError(detail::concat("Adam: the length of the gradient is ", length));
     }

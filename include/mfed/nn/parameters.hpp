@@ -29,9 +29,6 @@ struct Initial {
 template <ad::Real T>
 class Parameters {
  public:
-  /// The most numbers that a network may have.
-  static constexpr Index kLimit = Index{1} << 26U;
-
   explicit Parameters(const Rng& rng = Rng()) : rng_(rng) {}
 
   /// Makes room for a matrix that is learned.
@@ -51,6 +48,9 @@ class Parameters {
   std::vector<T> statistics;
 
  private:
+  /// The most numbers that a network may have.
+  static constexpr Index kLimit = Index{1} << 26U;
+
   Slot extend(std::vector<T>& numbers, const std::string& name, Index rows, Index cols,
               Initial initial) {
     const Slot slot{std::ssize(numbers), rows, cols};
