@@ -71,4 +71,16 @@ TEST_CASE("The manual's front end is passed again on loading") {
   std::filesystem::remove("model.ecbnn");
 }
 
+TEST_CASE("The manual's trainer takes a changed setting") {
+  namespace ecbnn = mfed::ecbnn;
+  mfed::Rng rng(1);
+  const ecbnn::Sequences source = ecbnn::sequences_of(two_clusters(rng), 40, {0, 1});
+  const ecbnn::Sequences target = ecbnn::sequences_of(two_clusters(rng), 40);
+
+  ecbnn::TrainOptions options = ecbnn::options_for(source.shape);
+  options.seed = 7;
+  ecbnn::Trainer trainer(source, target, ecbnn::architecture_for(source.shape), options);
+  CHECK(trainer.checkpoint().options.seed == 7U);
+}
+
 }  // namespace test::manual_test
