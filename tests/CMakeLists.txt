@@ -79,6 +79,9 @@ foreach(target IN LISTS suites)
   endif()
 endforeach()
 
+add_custom_target(unit_tests)
+add_dependencies(unit_tests ${suites})
+
 set(mpi_simulator_arguments 128)  # Few particles: it is slow by design.
 get_property(examples GLOBAL PROPERTY MFED_EXAMPLE_TARGETS)
 foreach(target IN LISTS examples)
