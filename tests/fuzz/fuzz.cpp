@@ -50,8 +50,8 @@ void require(bool holds, std::string_view property) {
 }
 
 const std::filesystem::path& folder() {
-  static const TemporaryFolder kFolder;
-  return kFolder.path;
+  static const TemporaryFolder temporary;
+  return temporary.path;
 }
 
 std::filesystem::path file_holding(const std::string& name, std::string_view bytes) {
@@ -75,13 +75,13 @@ std::vector<std::string_view> split_files(std::string_view input, std::size_t co
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const fuzz::Target kTarget = fuzz::chosen_target();
-  static const bool kExplain = std::getenv("MFED_FUZZ_EXPLAIN") != nullptr;
+  static const fuzz::Target target = fuzz::chosen_target();
+  static const bool explain = std::getenv("MFED_FUZZ_EXPLAIN") != nullptr;
   try {
-    kTarget({reinterpret_cast<const char*>(data), size});
+    target({reinterpret_cast<const char*>(data), size});
   } catch (const mfed::InputError& error) {
     fuzz::require(*error.what() != '\0', "a refusal has a message");
-    if (kExplain) {
+    if (explain) {
       std::cerr << "Refused: " << error.what() << '\n';
     }
   }
