@@ -79,7 +79,9 @@ void add_output(CLI::App& command, Output& output) {
 CLI::App& add_study_command(CLI::App& app, Arguments& given, const std::string& name,
                             const std::string& help) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("STUDY", given.path, "The study's JSON file")->required()->type_name("");
+  command.add_option("STUDY", given.path, "The study's JSON file, or the folder of study.json")
+      ->required()
+      ->type_name("");
   add_output(command, given.output);
   return command;
 }
@@ -149,7 +151,7 @@ void add_init_command(CLI::App& app, Arguments& given) {
   };
   add_list("--inputs", init.inputs, "The columns that describe a design [guessed]");
   add_list("--outputs,--output", init.outputs,
-           "A column for each instrument, the truest last [guessed]");
+           "A column for each instrument, the truest LAST; new names start empty [guessed]");
   add_list("--costs,--cost", init.costs, "A number or a column for each output [guessed]");
   command
       .add_option_function<std::string>(

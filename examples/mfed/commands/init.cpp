@@ -93,11 +93,13 @@ void init_command(const std::filesystem::path& folder, const InitArguments& argu
     mfed::detail::atomic_write(path, text);
   }
   output.notes(starter.guesses);
+  output.warnings(starter.warnings);
+  const char* const limit = arguments.table ? " --count 5" : " --budget 20";
   *output.messages << (arguments.table ? "Wrote a study"
                                        : "Wrote a starter study with generated data")
-                   << ". Try:\n  mfed suggest " << support::printable(files.back().first.string())
-                   << (arguments.table ? " --count 5" : " --budget 20")
-                   << " --report report.html\n";
+                   << ". Try:\n  mfed " << (starter.complete ? "predict " : "suggest ")
+                   << support::printable(files.back().first.string())
+                   << (starter.complete ? "" : limit) << " --report report.html\n";
 }
 
 }  // namespace cli

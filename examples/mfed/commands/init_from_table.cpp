@@ -3,12 +3,14 @@
 #include "mfed/commands/init_from_table.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <sstream>
 
 #include "mfed/output/json_writer.hpp"
 #include "mfed/study/inputs.hpp"
 #include "mfed/study/roles.hpp"
+#include "mfed/study/slips.hpp"
 #include "support/read/names.hpp"
 #include "support/write/result_table.hpp"
 
@@ -34,12 +36,20 @@ class TableCopier {
       }
       study_.inputs.push_back(name(input));
     }
+    for (const ResultColumn& output : roles_.outputs) {
+      if (output.position) {
+        measured_.push_back(*output.position);
+      }
+    }
     static_cast<void>(find_levels(study_, table_, roles_.inputs, notes));
     study_.output = output_name();
     if (roles_.outputs.size() > 1) {
-      notes.push_back("Every fidelity but " + support::in_quotes(name(roles_.outputs.back())) +
+      notes.push_back("Every fidelity but " + support::in_quotes(roles_.outputs.back().name) +
                       " is marked as biased. If one is only noisy, remove that from the study.");
     }
+    notes.emplace_back(
+        "Each experiment is offered once, as suits a simulation. If yours are noisy and worth "
+        "repeating, set \"repeats\" to true in the study.");
   }
 
   [[nodiscard]] std::string study() const {
@@ -53,9 +63,10 @@ class TableCopier {
     json.field("candidates", "candidates.csv").field("observations", "observations.csv");
     json.open_list("fidelities");
     for (std::size_t k = 0; k < roles_.outputs.size(); ++k) {
-      json.open_entry()
-          .field("name", name(roles_.outputs[k]))
-          .field("column", name(roles_.outputs[k]));
+      json.open_entry().field("name", roles_.outputs[k].name);
+      if (roles_.outputs[k].position) {
+        json.field("column", roles_.outputs[k].name);
+      }
       if (const auto* column = std::get_if<std::size_t>(&roles_.costs[k])) {
         json.field("cost", name(*column));
       } else {
@@ -63,7 +74,7 @@ class TableCopier {
       }
       json.flag("biased", k + 1 < roles_.outputs.size()).close();
     }
-    json.close().field("criterion", criterion_).close();
+    json.close().flag("repeats", false).field("criterion", criterion_).close();
     return std::move(text).str();
   }
 
@@ -77,10 +88,10 @@ class TableCopier {
         }
       }
     }
-    support::ResultTable rows(names(columns, names(roles_.outputs, {})));
+    support::ResultTable rows(names(columns, names(measured_, {})));
     for (std::size_t row = 0; row < table_.rows(); ++row) {
       std::vector<support::ResultCell> line = cells(row, columns);
-      for (const std::size_t output : roles_.outputs) {
+      for (const std::size_t output : measured_) {
         line.push_back(result(row, output));
       }
       rows.add_row(line);
@@ -91,7 +102,7 @@ class TableCopier {
   [[nodiscard]] std::string observations(Notes& notes) const {
     support::ResultTable rows(names(described_, {kFidelityColumn, study_.output}));
     for (std::size_t row = 0; row < table_.rows(); ++row) {
-      for (const std::size_t output : roles_.outputs) {
+      for (const std::size_t output : measured_) {
         if (!table_.is_missing(row, output)) {
           std::vector<support::ResultCell> line = cells(row, described_);
           line.insert(line.end(), {name(output), result(row, output)});
@@ -99,18 +110,55 @@ class TableCopier {
         }
       }
     }
-    const bool complete = rows.rows() == table_.rows() * roles_.outputs.size();
-    notes.push_back(mfed::detail::concat(
-        "The table's ", rows.rows(), " results are the observations.",
-        complete ? " Everything in it was measured, so it also suits mfed replay." : ""));
+    notes.push_back(rows.rows() == 0
+                        ? "The study starts with no results. Add each as a row of observations.csv."
+                        : mfed::detail::concat(
+                              "The table's ", rows.rows(), " results are the observations.",
+                              complete()
+                                  ? " Everything in it was measured, so it also suits mfed replay."
+                                  : ""));
     return csv_text(rows);
   }
 
+  [[nodiscard]] bool complete() const {
+    for (std::size_t row = 0; row < table_.rows(); ++row) {
+      if (std::ranges::any_of(measured_,
+                              [&](std::size_t output) { return table_.is_missing(row, output); })) {
+        return false;
+      }
+    }
+    return measured_.size() == roles_.outputs.size();
+  }
+
+  [[nodiscard]] Notes warnings() const {
+    std::vector<FidelitySpec> fidelities;
+    std::vector<double> costs;
+    for (std::size_t k = 0; k < roles_.outputs.size(); ++k) {
+      fidelities.push_back(
+          {.name = roles_.outputs[k].name, .biased = k + 1 < roles_.outputs.size()});
+      const auto* column = std::get_if<std::size_t>(&roles_.costs[k]);
+      const std::vector<double> each =
+          column ? table_.numbers(*column) : std::vector{std::get<double>(roles_.costs[k])};
+      costs.push_back(std::accumulate(each.begin(), each.end(), 0.0) /
+                      static_cast<double>(each.size()));
+    }
+    return cost_warnings(fidelities, costs);
+  }
+
  private:
-  static support::Table read(const InitArguments& arguments) {
+  /// The outputs help to find the header, but need not be in it.
+  static support::Table read_with_header(const InitArguments& arguments) {
     std::vector<std::string> wanted = arguments.inputs;
     wanted.insert(wanted.end(), arguments.outputs.begin(), arguments.outputs.end());
-    support::Table table = support::read_table(*arguments.table, {.columns = wanted});
+    try {
+      return support::read_table(*arguments.table, {.columns = wanted});
+    } catch (const mfed::InputError&) {
+      return support::read_table(*arguments.table, {.columns = arguments.inputs});
+    }
+  }
+
+  static support::Table read(const InitArguments& arguments) {
+    support::Table table = read_with_header(arguments);
     if (table.rows() == 0) {
       mfed::detail::reject(table.source(), " has no rows");
     }
@@ -134,14 +182,28 @@ class TableCopier {
     return all;
   }
 
-  /// What the outputs' names have in common, or else the last of them.
+  /// With several outputs, what their names have in common or else `result`: never one of them.
   [[nodiscard]] std::string output_name() const {
-    const std::string& last = name(roles_.outputs.back());
-    const std::string stem(support::trim(last.substr(0, last.find_last_of("_ "))));
-    const bool shared = std::ranges::all_of(
-        roles_.outputs, [&](std::size_t column) { return name(column).starts_with(stem); });
-    return roles_.outputs.size() > 1 && shared && !stem.empty() && !table_.find_column(stem) ? stem
-                                                                                             : last;
+    const std::vector<ResultColumn>& outputs = roles_.outputs;
+    const std::string& last = outputs.back().name;
+    if (outputs.size() == 1) {
+      return last;
+    }
+    std::vector<std::string> used = table_.names();
+    used.insert(used.end(), {"", kFidelityColumn});
+    std::ranges::transform(outputs, std::back_inserter(used), &ResultColumn::name);
+    const auto is_free = [&](const std::string& word) {
+      return support::matching_names(word, used).empty();
+    };
+    std::string word(support::trim(last.substr(0, last.find_last_of("_ "))));
+    const auto has_stem = [&](const ResultColumn& output) { return output.name.starts_with(word); };
+    if (!std::ranges::all_of(outputs, has_stem) || !is_free(word)) {
+      word = "result";
+    }
+    for (int number = 2; !is_free(word); ++number) {
+      word = "result_" + std::to_string(number);
+    }
+    return word;
   }
 
   [[nodiscard]] std::vector<support::ResultCell> cells(
@@ -159,7 +221,7 @@ class TableCopier {
     if (support::fold_name(table_.text(row, column)) == "failed") {
       return "failed";
     }
-    const std::optional<double> value = table_.optional_number(row, column);
+    const std::optional<double> value = read_result(table_, row, column);
     return value ? support::ResultCell(*value) : support::ResultCell();
   }
 
@@ -187,6 +249,7 @@ class TableCopier {
   Study study_;                         // Its names only.
   std::vector<std::size_t> described_;  // The id and the inputs.
   std::set<std::size_t> text_;          // Those of them that are not numbers.
+  std::vector<std::size_t> measured_;   // The outputs that the table has.
 };
 
 }  // namespace
@@ -194,7 +257,8 @@ class TableCopier {
 Starter starter_from_table(const InitArguments& arguments) {
   Notes guesses;
   const TableCopier copier(arguments, guesses);
-  return {copier.study(), copier.candidates(), copier.observations(guesses), guesses};
+  return {copier.study(), copier.candidates(), copier.observations(guesses),
+          guesses,        copier.warnings(),   copier.complete()};
 }
 
 }  // namespace cli

@@ -15,6 +15,8 @@ struct Starter {
   std::string candidates{};
   std::string observations{};
   std::vector<std::string> guesses{};  ///< A sentence for each thing that the user did not say.
+  std::vector<std::string> warnings{};
+  bool complete = false;  ///< Whether nothing is left to measure.
 };
 
 Starter starter_from_table(const InitArguments& arguments);

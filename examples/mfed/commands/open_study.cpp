@@ -3,11 +3,10 @@
 #include "mfed/commands/open_study.hpp"
 
 #include <algorithm>
-#include <ostream>
 
 #include "mfed/output/progress.hpp"
 #include "mfed/output/saved_model.hpp"
-#include "support/write/format.hpp"
+#include "mfed/study/slips.hpp"
 
 namespace cli {
 
@@ -15,6 +14,7 @@ OpenStudy::OpenStudy(const std::filesystem::path& file, const Output& output)
     : output_(&output), problem_(read_problem(read_study(file))) {
   output.protect(problem_.files());
   tell(problem_.notes);
+  warn(study_warnings(problem_));
   fit();
   tell(model_->summary().notes);
   check();
@@ -26,6 +26,11 @@ OpenStudy::OpenStudy(const std::filesystem::path& file, const Output& output)
 void OpenStudy::tell(const Notes& more) {
   output_->notes(more);
   notes_.insert(notes_.end(), more.begin(), more.end());
+}
+
+void OpenStudy::warn(const Notes& more) {
+  output_->warnings(more);
+  warnings_.insert(warnings_.end(), more.begin(), more.end());
 }
 
 void OpenStudy::fit() {
@@ -45,8 +50,8 @@ void OpenStudy::check() {
   if (results >= 2 && results <= most) {
     checks_ = model_->check();
   }
-  for (const std::string& warning : checks_ ? checks_->warnings : Notes{}) {
-    *output_->messages << "Warning: " << support::printable(warning) << '\n';
+  if (checks_) {
+    warn(checks_->warnings);
   }
 }
 

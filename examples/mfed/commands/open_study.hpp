@@ -25,10 +25,12 @@ class OpenStudy {
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const StudyModel& model() const { return *model_; }
   [[nodiscard]] const Notes& notes() const { return notes_; }
+  [[nodiscard]] const Notes& warnings() const { return warnings_; }
   [[nodiscard]] const std::optional<Answer>& answer() const { return answer_; }
   [[nodiscard]] const std::optional<Checks>& checks() const { return checks_; }
 
  private:
+  void warn(const Notes& more);
   void fit();
   void check();
 
@@ -38,6 +40,7 @@ class OpenStudy {
   std::optional<Answer> answer_;
   std::optional<Checks> checks_;
   Notes notes_;
+  Notes warnings_;
 };
 
 }  // namespace cli

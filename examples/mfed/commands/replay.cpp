@@ -6,6 +6,7 @@
 #include "mfed/commands/commands.hpp"
 #include "mfed/output/progress.hpp"
 #include "mfed/replay/summary.hpp"
+#include "mfed/study/slips.hpp"
 
 namespace cli {
 namespace {
@@ -35,6 +36,7 @@ void replay_command(const std::filesystem::path& study, const ReplayArguments& a
   const Truth truth = read_truth(problem);
   check_replay(arguments, truth.readings.rows());
   output.notes(problem.notes);
+  output.warnings(study_warnings(problem));
   const std::vector<Strategy> strategies = [&] {
     ProgressLine line(output);
     return replay(problem, truth, arguments, [&](const std::string& doing) { line.show(doing); });

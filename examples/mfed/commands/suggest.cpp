@@ -8,6 +8,7 @@
 #include "mfed/output/progress.hpp"
 #include "mfed/output/totals.hpp"
 #include "mfed/reports/study_report.hpp"
+#include "mfed/study/slips.hpp"
 
 namespace cli {
 namespace {
@@ -32,6 +33,7 @@ void suggest_command(const std::filesystem::path& study, const Limits& limits,
   OpenStudy open(study, output);
   const mfed::Plan plan = plan_within(open, limits, output);
   open.tell(plan.notes);
+  open.tell(plan_notes(open.problem(), plan));
   if (output.report) {
     output.save(plan_report(open, plan));
   }

@@ -22,16 +22,45 @@ std::string describe_design(const Problem& problem, const Eigen::VectorXd& desig
   return text;
 }
 
+/// A candidate by its index and its id or inputs, and any other design by its inputs.
+std::string describe_site(const Problem& problem, const Eigen::VectorXd& design,
+                          std::optional<Index> candidate) {
+  const Candidates& candidates = problem.candidates;
+  if (!candidate) {
+    return describe_design(problem, design);
+  }
+  return mfed::detail::concat(
+      "candidate ", *candidate, " (",
+      candidates.id_column ? at(candidates.ids, *candidate) : describe_design(problem, design),
+      ")");
+}
+
+void write_site(JsonWriter& json, const Problem& problem, const Eigen::VectorXd& design,
+                std::optional<Index> candidate) {
+  json.field("index", candidate);
+  if (problem.candidates.id_column && candidate) {
+    json.field("id", at(problem.candidates.ids, *candidate));
+  }
+  write_inputs(json, problem, design);
+}
+
+/// The designs of a sampled space have no index.
+std::optional<Index> listed_candidate(const Problem& problem, const Observation& row) {
+  return problem.candidates.sampled ? std::nullopt : row.candidate;
+}
+
 void write_answer(JsonWriter& json, const Problem& problem, const Answer& answer) {
   json.open_object(answer.design ? "recommended" : "integral");
   if (answer.design) {
-    json.field("index", answer.candidate);
-    if (problem.candidates.id_column) {
-      json.field("id", at(problem.candidates.ids, *answer.candidate));
-    }
-    write_inputs(json, problem, *answer.design);
+    write_site(json, problem, *answer.design, answer.candidate);
   }
   json.field("mean", answer.mean).field("sd", answer.sd).close();
+  if (const Observation* best = best_measured(problem)) {
+    write_site(json.open_object("best_measured"), problem, best->design,
+               listed_candidate(problem, *best));
+    json.field("fidelity", at(problem.instruments, best->instrument).name);
+    json.field("value", best->outcome).close();
+  }
 }
 
 void write_model(JsonWriter& json, const OpenStudy& open) {
@@ -88,26 +117,49 @@ std::string with_error(const Answer& answer) {
   return support::format_number(answer.mean, digits) + " ± " + support::format_number(answer.sd, 2);
 }
 
-std::string describe_answer(const Problem& problem, const Answer& answer) {
-  const std::string value = with_error(answer) + " (one standard deviation).";
-  if (!answer.design) {
+const Observation* best_measured(const Problem& problem) {
+  const CriterionSpec& criterion = problem.study.criterion;
+  const double sign = criterion.goal == Goal::minimum ? -1 : 1;
+  const Observation* best = nullptr;
+  for (const Observation& row : problem.observations.rows) {
+    if (row.status == Status::measured && !at(problem.study.fidelities, row.instrument).biased &&
+        (!best || sign * row.outcome > sign * best->outcome)) {
+      best = &row;
+    }
+  }
+  return criterion.seeks_best() ? best : nullptr;
+}
+
+Notes describe_answer(const OpenStudy& open) {
+  const Problem& problem = open.problem();
+  const std::optional<Answer>& answer = open.answer();
+  if (!answer) {
+    return {};
+  }
+  const std::string value = with_error(*answer) + " (one standard deviation).";
+  if (!answer->design) {
     const bool average = problem.points.weights.size() == 0;
-    return "The integral of " + problem.study.output + (average ? ", as an average," : "") +
-           " is " + value;
+    return {"The integral of " + problem.study.output + (average ? ", as an average," : "") +
+            " is " + value};
   }
-  std::string design = describe_design(problem, *answer.design);
-  if (answer.candidate) {
-    const Candidates& candidates = problem.candidates;
-    design = mfed::detail::concat(
-        "candidate ", *answer.candidate, " (",
-        candidates.id_column ? at(candidates.ids, *answer.candidate) : design, ")");
+  if (std::ranges::count(problem.observations.rows, Status::measured, &Observation::status) == 0) {
+    return {};
   }
-  return "The recommended design is " + design + ", where " + problem.study.output + " is " + value;
+  Notes sentences{"The recommended design is " +
+                  describe_site(problem, *answer->design, answer->candidate) + ", where " +
+                  problem.study.output + " is " + value};
+  if (const Observation* best = best_measured(problem)) {
+    sentences.push_back("The best value measured is " + support::format_number(best->outcome, 6) +
+                        ", on " + at(problem.instruments, best->instrument).name + " at " +
+                        describe_site(problem, best->design, listed_candidate(problem, *best)) +
+                        ".");
+  }
+  return sentences;
 }
 
 void print_answer(std::ostream& out, const OpenStudy& open) {
-  if (open.answer()) {
-    out << support::printable(describe_answer(open.problem(), *open.answer())) << '\n';
+  for (const std::string& sentence : describe_answer(open)) {
+    out << support::printable(sentence) << '\n';
   }
 }
 
@@ -118,7 +170,7 @@ void write_findings(JsonWriter& json, const OpenStudy& open) {
     write_answer(json, open.problem(), *open.answer());
   }
   write_model(json, open);
-  json.field("warnings", open.checks() ? open.checks()->warnings : Notes{});
+  json.field("warnings", open.warnings());
   json.field("notes", open.notes());
 }
 
@@ -136,7 +188,7 @@ void print_listing(const Listing& listing, std::string_view name, const OpenStud
     print_answer(*output.messages, open);
   } else {
     listing.write(output);
-    print_answer(*output.results << '\n', open);
+    print_answer(*output.results << (describe_answer(open).empty() ? "" : "\n"), open);
   }
 }
 

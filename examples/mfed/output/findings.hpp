@@ -15,10 +15,14 @@ namespace cli {
 /// `mean ± sd`.
 std::string with_error(const Answer& answer);
 
-/// A sentence.
-std::string describe_answer(const Problem& problem, const Answer& answer);
+/// The result on an unbiased instrument that is best for `maximum` or `minimum`, or null.
+const Observation* best_measured(const Problem& problem);
 
-/// That sentence on a line, if the criterion has an answer.
+/// Sentences on the integral, or on the recommended design and the best result. There are none for
+/// another criterion, and no design is recommended before the first result.
+Notes describe_answer(const OpenStudy& open);
+
+/// Those sentences, each on a line.
 void print_answer(std::ostream& out, const OpenStudy& open);
 
 /// Adds keys to the open object.

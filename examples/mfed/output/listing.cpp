@@ -54,7 +54,7 @@ Eigen::VectorXd Listing::design_of(Index row, Index candidate) const {
   return design ? design(row) : Eigen::VectorXd(problem->candidates.designs.row(candidate));
 }
 
-ResultTable Listing::table(Index first, Index count) const {
+ResultTable Listing::table(Index first, Index count, Format format) const {
   const Candidates& candidates = problem->candidates;
   std::vector<std::string> names{"index"};
   if (candidates.id_column) {
@@ -64,8 +64,14 @@ ResultTable Listing::table(Index first, Index count) const {
   names.insert(names.end(), problem->study.inputs.begin(), problem->study.inputs.end());
   const std::size_t described = names.size();
   names.insert(names.end(), columns.begin(), columns.end());
+  const bool moved = format == Format::table && columns.front() == kFidelityColumn;
+  const auto arrange = [&](auto& line) {
+    const auto own = line.begin() + static_cast<std::ptrdiff_t>(described);
+    std::rotate(line.begin() + first_input, own, own + (moved ? 1 : 0));
+  };
+  arrange(names);
   ResultTable result(names);
-  for (std::size_t column = 0; column < described; ++column) {
+  for (std::size_t column = 0; column < described + (moved ? 1 : 0); ++column) {
     result.set_digits(column, 0);
   }
   std::vector<ResultCell> cells(names.size());
@@ -79,6 +85,7 @@ ResultTable Listing::table(Index first, Index count) const {
     for (Index input = 0; input < inputs.size(); ++input) {
       at(cells, first_input + input) = input_cell(*problem, input, inputs[input]);
     }
+    arrange(cells);
     result.add_row(cells);
   }
   return result;
@@ -86,14 +93,15 @@ ResultTable Listing::table(Index first, Index count) const {
 
 void Listing::write(const Output& output) const {
   if (output.format == Format::table) {
-    output.table(table(0, rows));  // Alignment depends on every row.
+    output.table(table(0, rows, Format::table));  // Alignment depends on every row.
     return;
   }
   constexpr Index kBatch = 4096;
-  const std::string header = csv_text(table(0, 0));
+  const std::string header = csv_text(table(0, 0, Format::csv));
   *output.results << header;
   for (Index first = 0; first < rows && output.results->good(); first += kBatch) {
-    *output.results << std::string_view(csv_text(table(first, kBatch))).substr(header.size());
+    *output.results
+        << std::string_view(csv_text(table(first, kBatch, Format::csv))).substr(header.size());
   }
 }
 

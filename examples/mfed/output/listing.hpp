@@ -28,8 +28,8 @@ struct Listing {
 
   [[nodiscard]] Eigen::VectorXd design_of(Index row, Index candidate) const;
 
-  /// At most `count` rows, from `first` on.
-  [[nodiscard]] support::ResultTable table(Index first, Index count) const;
+  /// At most `count` rows, from `first` on. A readable table has `fidelity` ahead of the inputs.
+  [[nodiscard]] support::ResultTable table(Index first, Index count, Format format) const;
 
   /// As aligned text or as CSV.
   void write(const Output& output) const;

@@ -41,6 +41,12 @@ void Output::notes(const std::vector<std::string>& sentences) const {
   }
 }
 
+void Output::warnings(const std::vector<std::string>& sentences) const {
+  for (const std::string& sentence : sentences) {
+    *messages << "Warning: " << support::printable(sentence) << '\n';
+  }
+}
+
 void Output::table(const support::ResultTable& rows) const {
   (format == Format::csv ? support::write_csv : support::write_text)(*results, rows);
 }

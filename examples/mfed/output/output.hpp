@@ -31,6 +31,7 @@ struct Output {
   void protect(const std::vector<std::filesystem::path>& inputs) const;
 
   void notes(const std::vector<std::string>& sentences) const;
+  void warnings(const std::vector<std::string>& sentences) const;
 
   /// As aligned text or as CSV.
   void table(const support::ResultTable& rows) const;

@@ -59,7 +59,7 @@ support::Report replay_report(const ReplaySummary& summary, const Truth& truth,
                               const ReplayArguments& arguments) {
   const Problem& problem = summary.problem();
   const RoundSummary& last = summary.strategies().front().rounds.back();
-  support::Report page("Replay: " + problem.study.output);
+  support::Report page("Replay (output column: " + problem.study.output + ")");
   page.key_figures(
       {{"Error over dear only", support::format_number(last.ratio, 2)},
        {"Coverage of 95% intervals", support::format_number(100 * last.coverage.mean, 2) + "%"},

@@ -263,7 +263,7 @@ Plots check_plots(const Problem& problem, const Checks& checks) {
         look.errors.push_back(1.96 * std::sqrt(checks.left_out.variance[i]));
       }
     }
-    Plot plot({.x = {.label = "measured " + problem.study.output},
+    Plot plot({.x = {.label = "measured on " + at(problem.instruments, each.instrument).name},
                .y = {.label = "predicted from the others"},
                .width = kPlotWidth});
     plot.infinite_line({1, -1}, 0, {.color = support::colors::kGrey, .dashed = true});

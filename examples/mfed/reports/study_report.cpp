@@ -22,7 +22,12 @@ Report start_page(const std::string& title, const OpenStudy& open,
     return std::to_string(
         std::ranges::count(problem.observations.rows, status, &Observation::status));
   };
-  if (const auto& answer = open.answer()) {
+  const Notes sentences = describe_answer(open);
+  if (const Observation* best = best_measured(problem)) {
+    figures.insert(figures.begin(),
+                   {"Best value measured", support::format_number(best->outcome, 6)});
+  }
+  if (const auto& answer = open.answer(); answer && !sentences.empty()) {
     figures.insert(figures.begin(),
                    {answer->design ? "Best expected value" : "Integral", with_error(*answer)});
   }
@@ -30,12 +35,12 @@ Report start_page(const std::string& title, const OpenStudy& open,
                      std::to_string(problem.candidates.designs.rows())});
   figures.push_back({"Results so far", rows(Status::measured)});
   figures.push_back({"Pending", rows(Status::pending)});
-  Report page(title + ": " + problem.study.output);
+  Report page(title + " (output column: " + problem.study.output + ")");
   page.key_figures(figures);
-  if (open.answer()) {
-    page.paragraph(describe_answer(problem, *open.answer()));
+  for (const std::string& sentence : sentences) {
+    page.paragraph(sentence);
   }
-  for (const std::string& warning : open.checks() ? open.checks()->warnings : Notes{}) {
+  for (const std::string& warning : open.warnings()) {
     page.warning(warning);
   }
   for (const std::string& note : open.notes()) {
@@ -46,7 +51,7 @@ Report start_page(const std::string& title, const OpenStudy& open,
 
 void add_listing(Report& page, const Listing& listing) {
   constexpr Index kMostRows = 200;
-  page.table(listing.table(0, kMostRows), kMostRows);
+  page.table(listing.table(0, kMostRows, Format::table), kMostRows);
   if (listing.rows > kMostRows) {
     page.paragraph(mfed::detail::concat("These are the first ", kMostRows, " of ", listing.rows,
                                         " rows. The command prints them all."));

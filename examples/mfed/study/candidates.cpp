@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "mfed/study/inputs.hpp"
-#include "mfed/study/space.hpp"
 #include "mfed/study/tables.hpp"
 #include "support/read/names.hpp"
 #include "support/read/table.hpp"
@@ -120,11 +119,7 @@ PointsOfInterest read_points(const Study& study, const Candidates& candidates) {
   return points;
 }
 
-Candidates read_candidates(const Study& study, Notes& notes) {
-  if (study.space) {
-    return candidates_of_space(study, notes);
-  }
-  const support::Table table = support::read_table(study.candidates, {.columns = study.inputs});
+Candidates read_candidates(const Study& study, const support::Table& table, Notes& notes) {
   const std::vector<std::size_t> columns = input_columns(study, table);
   Candidates candidates{.levels = find_levels(study, table, columns, notes)};
   candidates.designs = read_designs(table, columns, candidates.levels);

@@ -86,6 +86,20 @@ std::vector<Levels> find_levels(const Study& study, const support::Table& table,
   return levels;
 }
 
+std::optional<double> read_result(const support::Table& table, std::size_t row,
+                                  std::size_t column) {
+  try {
+    return table.optional_number(row, column);
+  } catch (const mfed::InputError& error) {
+    if (table.text(row, column).find_first_of("0123456789") <= 1) {
+      throw;  // It starts like a number.
+    }
+    mfed::detail::reject(error.what(),
+                         "; write \"failed\" if the experiment gave no result, or nothing if it "
+                         "is pending");
+  }
+}
+
 InputReader::InputReader(const support::Table& table, const std::vector<Levels>& levels)
     : table_(&table), levels_(&levels), positions_(levels.begin(), levels.end()) {}
 

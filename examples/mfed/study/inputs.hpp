@@ -1,7 +1,8 @@
 /// @file
-/// Reads the cells of inputs, which are numbers or the levels of a category.
+/// Reads the cells of inputs, which are numbers or the levels of a category, and of results.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "mfed/study/matching.hpp"
@@ -16,6 +17,9 @@ bool holds_text(const support::Table& table, std::size_t column);
 /// The levels of each input that is declared categorical or holds text, as they first appear.
 std::vector<Levels> find_levels(const Study& study, const support::Table& table,
                                 const std::vector<std::size_t>& columns, Notes& notes);
+
+/// A number, or nothing if the cell is missing. The error for a word says which word is known.
+std::optional<double> read_result(const support::Table& table, std::size_t row, std::size_t column);
 
 /// It refers to the table and the levels.
 class InputReader {

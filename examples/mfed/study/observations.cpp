@@ -5,6 +5,7 @@
 
 #include "mfed/study/inputs.hpp"
 #include "mfed/study/matching.hpp"
+#include "mfed/study/slips.hpp"
 #include "mfed/study/space.hpp"
 #include "mfed/study/tables.hpp"
 #include "support/read/names.hpp"
@@ -49,22 +50,6 @@ ObservationColumns find_columns(const Study& study, const Candidates& candidates
   return columns;
 }
 
-/// Adds a note such as `file, lines 3, 4 and 2 more: what`, unless there are no lines.
-void note_lines(Notes& notes, const support::Table& table, const std::vector<std::size_t>& lines,
-                const std::string& what) {
-  constexpr std::size_t kMostShown = 5;
-  std::string note = table.source() + (lines.size() == 1 ? ", line " : ", lines ");
-  for (std::size_t i = 0; i < std::min(lines.size(), kMostShown); ++i) {
-    note += mfed::detail::concat(i == 0 ? "" : ", ", lines[i]);
-  }
-  if (lines.size() > kMostShown) {
-    note += mfed::detail::concat(" and ", lines.size() - kMostShown, " more");
-  }
-  if (!lines.empty()) {
-    notes.push_back(note + ": " + what);
-  }
-}
-
 class ObservationReader {
  public:
   ObservationReader(const Study& study, const Candidates& candidates)
@@ -102,14 +87,14 @@ class ObservationReader {
     Observation observation{.line = table_.line(row)};
     if (support::fold_name(table_.text(row, columns_.output)) == "failed") {
       observation.status = Status::failed;
-    } else if (const auto outcome = table_.optional_number(row, columns_.output)) {
+    } else if (const auto outcome = read_result(table_, row, columns_.output)) {
       observation.outcome = *outcome;
       check_outcome(row, *outcome);
     } else {
       observation.status = Status::pending;
     }
     observation.instrument = read_instrument(row, observation.status);
-    const std::string id = columns_.id ? table_.text(row, *columns_.id) : "";
+    const std::string id = id_of(row);
     observation.candidate = id.empty() ? std::nullopt : ids_.find(id);
     observation.design = read_design(row, observation.candidate);
     if (observation.candidate && !designs_.agrees(observation.design, *observation.candidate)) {
@@ -118,6 +103,10 @@ class ObservationReader {
       unknown_ids_.push_back(observation.line);
     }
     return observation;
+  }
+
+  [[nodiscard]] std::string id_of(std::size_t row) const {
+    return columns_.id ? table_.text(row, *columns_.id) : "";
   }
 
   void check_outcome(std::size_t row, double outcome) const {
@@ -151,14 +140,15 @@ class ObservationReader {
     Eigen::VectorXd design(columns_.inputs.size());
     for (Index input = 0; input < design.size(); ++input) {
       const auto column = at(columns_.inputs, input);
-      if (candidate && (!column || inputs_.is_missing(row, *column, input))) {
+      const bool given = column && !inputs_.is_missing(row, *column, input);
+      if (candidate && !given) {
         design[input] = candidates_->designs(*candidate, input);
-      } else if (column) {
+      } else if (given || (column && id_of(row).empty())) {
         design[input] = inputs_.read(row, *column, input);
       } else {
         mfed::detail::reject(table_.location(row, *columns_.id), ": no candidate has the id ",
-                             support::in_quotes(table_.text(row, *columns_.id)),
-                             ", and the table lacks a column for an input");
+                             support::in_quotes(id_of(row)), ", and the row lacks the input ",
+                             support::in_quotes(at(study_->inputs, input)));
       }
     }
     return candidates_->sampled ? snapped_to_levels(*study_->space, design) : design;
@@ -175,11 +165,12 @@ class ObservationReader {
         (row.candidate || candidates_->sampled ? failed : failed_elsewhere).push_back(row.line);
       }
     }
-    note_lines(notes, table_, pending, "no result yet, so taken as pending.");
-    note_lines(notes, table_, failed, "failed, so not offered again.");
-    note_lines(notes, table_, failed_elsewhere, "failed, but matching no candidate, so ignored.");
-    note_lines(notes, table_, unknown_ids_, "no candidate has this id, so the inputs decide.");
-    note_lines(notes, table_, moved_,
+    const std::string& file = table_.source();
+    note_lines(notes, file, pending, "no result yet, so taken as pending.");
+    note_lines(notes, file, failed, "failed, so not offered again.");
+    note_lines(notes, file, failed_elsewhere, "failed, but matching no candidate, so ignored.");
+    note_lines(notes, file, unknown_ids_, "no candidate has this id, so the inputs decide.");
+    note_lines(notes, file, moved_,
                "the inputs differ from those of the candidate with this id. A result counts at the "
                "inputs in its own row.");
   }

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "mfed/study/slips.hpp"
+#include "mfed/study/space.hpp"
+
 namespace cli {
 
 std::vector<std::filesystem::path> Problem::files() const {
@@ -56,7 +59,12 @@ std::string Problem::gain_unit() const {
 
 Problem read_problem(Study study) {
   Problem problem{.study = std::move(study)};
-  problem.candidates = read_candidates(problem.study, problem.notes);
+  std::optional<support::Table> table;
+  if (!problem.study.space) {
+    table = support::read_table(problem.study.candidates, {.columns = problem.study.inputs});
+  }
+  problem.candidates = table ? read_candidates(problem.study, *table, problem.notes)
+                             : candidates_of_space(problem.study, problem.notes);
   problem.observations = read_observations(problem.study, problem.candidates, problem.notes);
   problem.points = read_points(problem.study, problem.candidates);
   for (std::size_t k = 0; k < problem.study.fidelities.size(); ++k) {
@@ -64,6 +72,10 @@ Problem read_problem(Study study) {
     problem.instruments.push_back({.name = fidelity.name,
                                    .zeta = fidelity.zeta.value_or(1),
                                    .cost = problem.candidates.costs[k]});
+  }
+  note_pasting_slips(problem, problem.notes);
+  if (table) {
+    note_stray_results(problem, *table, problem.notes);
   }
   return problem;
 }

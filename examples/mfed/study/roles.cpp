@@ -35,7 +35,12 @@ class RoleGuesser {
   RoleGuesser(const support::Table& table, Notes& notes) : table_(&table), notes_(&notes) {}
 
   Roles assign(const InitArguments& arguments) {
-    Roles roles{.inputs = claim(arguments.inputs), .outputs = claim(arguments.outputs)};
+    Roles roles{.inputs = claim(arguments.inputs), .outputs = {}};
+    for (const std::string& output : arguments.outputs) {
+      roles.outputs.push_back(table_->find_column(output)
+                                  ? result_column(claim({output}).front())
+                                  : ResultColumn{std::string(support::trim(output))});
+    }
     if (arguments.id) {
       roles.id = claim({*arguments.id}).front();
     }
@@ -47,8 +52,11 @@ class RoleGuesser {
         roles.costs.emplace_back(*taken_.insert(table_->column(cost)).first);
       }
     }
+    check_new_outputs(roles.outputs);
     roles.id = roles.id ? roles.id : guess_id();
-    roles.outputs = roles.outputs.empty() ? guess_outputs() : roles.outputs;
+    for (const std::size_t column : arguments.outputs.empty() ? guess_outputs() : Columns{}) {
+      roles.outputs.push_back(result_column(column));
+    }
     if (roles.costs.empty()) {
       guess_costs(roles);
     } else if (roles.costs.size() != roles.outputs.size()) {
@@ -67,9 +75,16 @@ class RoleGuesser {
     return table_->names()[column];
   }
 
-  [[nodiscard]] std::string listed(const Columns& columns) const {
+  [[nodiscard]] static const std::string& name(const ResultColumn& output) { return output.name; }
+
+  [[nodiscard]] ResultColumn result_column(std::size_t column) const {
+    return {name(column), column};
+  }
+
+  template <class Column>
+  [[nodiscard]] std::string listed(const std::vector<Column>& columns) const {
     std::string text;
-    for (const std::size_t column : columns) {
+    for (const Column& column : columns) {
       text += (text.empty() ? "" : ", ") + support::in_quotes(name(column));
     }
     return text;
@@ -83,6 +98,37 @@ class RoleGuesser {
       }
     }
     return columns;
+  }
+
+  /// A misspelt output must not pass for a new one, or its results would be taken for an input.
+  void check_new_outputs(const std::vector<ResultColumn>& outputs) {
+    std::vector<std::string> spare;
+    for (const std::size_t column : unclaimed([&](std::size_t each) { return !is_cost(each); })) {
+      spare.push_back(name(column));
+    }
+    std::set<std::string> used{"", kFidelityColumn};
+    std::vector<ResultColumn> absent;
+    for (const ResultColumn& output : outputs) {
+      if (output.position) {
+        continue;
+      }
+      if (!used.insert(support::fold_name(output.name)).second) {
+        mfed::detail::reject("--outputs has ", support::in_quotes(output.name),
+                             "; each needs a name of its own, other than \"fidelity\"");
+      }
+      // Any short name is close to any other.
+      if (const auto near = support::nearest_name(output.name, spare);
+          near && output.name.size() > 3) {
+        mfed::detail::reject(table_->source(), ": there is no column ",
+                             support::in_quotes(output.name), "; did you mean ",
+                             support::in_quotes(*near), "? If not, add it as an empty column");
+      }
+      absent.push_back(output);
+    }
+    if (!absent.empty()) {
+      notes_->push_back("The table has no column for " + listed(absent) +
+                        ", so nothing is taken as measured there yet.");
+    }
   }
 
   Columns announce(const Columns& columns, const std::string& role, const std::string& flag) {
@@ -178,7 +224,7 @@ class RoleGuesser {
   void guess_costs(Roles& roles) {
     const Columns priced = unclaimed([&](std::size_t column) { return is_cost(column); });
     Columns chosen;
-    for (const std::size_t output : roles.outputs) {
+    for (const ResultColumn& output : roles.outputs) {
       const auto match = std::ranges::find_if(priced, [&](std::size_t column) {
         return mentions(name(column), {stem_and_tag(name(output)).second.c_str()});
       });

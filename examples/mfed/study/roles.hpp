@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -12,11 +13,17 @@
 
 namespace cli {
 
+/// The results of an instrument. The table may have no column for them yet.
+struct ResultColumn {
+  std::string name{};
+  std::optional<std::size_t> position{};
+};
+
 /// Each holds positions of columns.
 struct Roles {
   std::optional<std::size_t> id{};
   std::vector<std::size_t> inputs{};
-  std::vector<std::size_t> outputs{};                      ///< The truest is last.
+  std::vector<ResultColumn> outputs{};                     ///< The truest is last.
   std::vector<std::variant<double, std::size_t>> costs{};  ///< One for each output.
 };
 

@@ -128,7 +128,10 @@ void parse_columns(const JsonNode& root, Study& study) {
 
 }  // namespace
 
-Study read_study(const std::filesystem::path& file) {
+Study read_study(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::path file =
+      std::filesystem::is_directory(path, ignored) ? path / "study.json" : path;
   const JsonNode root = JsonNode::parse(support::read_text(file, kMaxStudyBytes), file.string());
   if (const auto version = root.find("version"); version && version->number() != 1) {
     version->reject("this program reads version 1");

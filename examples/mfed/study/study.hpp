@@ -114,8 +114,9 @@ struct Study {
   std::uint64_t seed = 0;
 };
 
+/// A folder stands for the `study.json` in it.
 /// @throws mfed::InputError naming the file, and the key or the line.
-Study read_study(const std::filesystem::path& file);
+Study read_study(const std::filesystem::path& path);
 
 /// The names of the criteria, in the order of Goal.
 inline std::vector<std::string> goal_names() {

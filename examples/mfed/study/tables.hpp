@@ -10,6 +10,10 @@
 #include "mfed/design/instrument.hpp"
 #include "mfed/study/study.hpp"
 
+namespace support {
+class Table;
+}  // namespace support
+
 namespace cli {
 
 using mfed::Index;
@@ -61,7 +65,7 @@ struct PointsOfInterest {
   Eigen::VectorXd weights{};
 };
 
-Candidates read_candidates(const Study& study, Notes& notes);
+Candidates read_candidates(const Study& study, const support::Table& table, Notes& notes);
 
 PointsOfInterest read_points(const Study& study, const Candidates& candidates);
 
