@@ -11,14 +11,20 @@
 
 namespace ecbnn = mfed::ecbnn;
 
+#ifdef NDEBUG
+constexpr mfed::Index kSteps = 1500;
+#else
+constexpr mfed::Index kSteps = 100;  // A debugging build is too slow for more.
+#endif
+
 int main(int argc, char** argv) try {
-  const mfed::Index steps = argc > 1 ? std::stol(argv[1]) : 400;
+  const mfed::Index steps = argc > 1 ? std::stol(argv[1]) : kSteps;
   ecbnn::Trainer trainer(ecbnn::growing_circle(ecbnn::Domain::source, 2000, 1),
                          ecbnn::growing_circle(ecbnn::Domain::target, 2000, 1), {.width = 32},
-                         {.steps = steps});
+                         {.steps = steps, .rate = 5e-3});
   std::cout << std::fixed << std::setprecision(2);
   trainer.run([](const ecbnn::Progress& progress) {
-    if (progress.step % 100 == 0) {
+    if (progress.step % 250 == 0) {
       std::cout << "step " << progress.step << ": class loss " << progress.losses.label << ", "
                 << progress.seconds_left << " s left\n";
     }
@@ -41,7 +47,7 @@ int main(int argc, char** argv) try {
     }
   }
   std::cout << "\nAccuracy on 200 such streams: " << accuracy(stream, unseen).frames << " after "
-            << steps << " steps. Pass 1500 to see it adapt fully.\n";
+            << steps << " steps.\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
