@@ -1,5 +1,5 @@
 /// @file
-/// What the two ECBNN workloads share: the default model for 16 x 16 images of ten classes.
+/// What both ECBNN workloads share: the model for 16 x 16 images of ten classes, ten to a chunk.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-"""mfed's default ECBNN for 16 x 16 images in PyTorch, layer for layer, with our weights.
+"""mfed's ECBNN for 16 x 16 images, ten to a chunk, in PyTorch, layer for layer, with our weights.
 
 It uses PyTorch's own GRU, convolution and batch norm, and closed forms for the time derivatives.
 A particle axis comes first, then streams, then steps.

@@ -125,10 +125,15 @@ inline TrainOptions options_for(const FrameShape& frame) {
           .target_from_start = true};
 }
 
-/// `options` with self-training switched on, and half the streams to pay for its single frames.
+/// `options` with self-training switched on. It needs half the steps, and half the streams pay for
+/// its single frames. The adversaries keep a quarter of their weight: where the domains' class
+/// shares differ, they split a common class in two, and the teacher makes that permanent.
 inline TrainOptions with_self_training(TrainOptions options = {}) {
   if (options.weights.self_training == 0) {
     options.streams -= options.streams / 2;
+    options.steps -= options.steps / 2;
+    options.weights.adversarial /= 4;
+    options.weights.invariance /= 4;
     options.weights.self_training = 1;
   }
   return options;
