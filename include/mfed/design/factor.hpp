@@ -20,6 +20,7 @@ inline constexpr Index kMaxSpaceInputs = 2'000;
 
 }  // namespace detail
 
+/// An axis of a Space. Make one with `range`, `levels` or `categories`.
 class Factor {
  public:
   enum class Kind : std::uint8_t { range, levels, categories };
@@ -68,6 +69,7 @@ class Factor {
   /// How many of the model's inputs it sets.
   Index inputs() const { return kind_ == Kind::categories ? std::ssize(values_) : 1; }
 
+  /// Whether the factor can take this value.
   bool allows(double value) const {
     return kind_ == Kind::range
                ? value >= values_.front() && value <= values_.back()

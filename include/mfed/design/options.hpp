@@ -28,6 +28,7 @@ struct Progress {
   double last_gain = 0;  ///< Of the latest pick.
 };
 
+/// For `score`, `suggest`, `plan` and `run`.
 struct Options {
   /// The most experiments to choose. `plan` and `run` need this, the budget or both.
   std::optional<Index> count{};

@@ -38,6 +38,9 @@ struct SpaceOptions {
   std::uint64_t seed = 0;         ///< Of the sample.
 };
 
+/// Every feasible combination of some factors, for `suggest`, `plan` and `run` in place of a table.
+/// A point's *values* are a number for each factor. Its *design* is what a model sees, with an
+/// input for each category.
 class Space {
  public:
   /// Says from a point's values whether it can be measured. It is called from one thread.

@@ -204,10 +204,12 @@ inline ecbnn::Checkpoint<> decode_ecbnn(std::string_view bytes,
 
 namespace mfed::ecbnn {
 
+/// Writes the model to a file. If that fails, any earlier file is intact.
 inline void save(const Model<>& model, const std::filesystem::path& path) {
   detail::atomic_write(path, detail::encode_ecbnn(model, nullptr));
 }
 
+/// Likewise, with all that a Trainer needs to resume.
 inline void save(const Checkpoint<>& checkpoint, const std::filesystem::path& path) {
   detail::atomic_write(path, detail::encode_ecbnn(checkpoint.model, &checkpoint));
 }

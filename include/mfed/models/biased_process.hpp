@@ -78,6 +78,7 @@ class BiasedProcess : public detail::GaussianBase<BiasedProcess<K>> {
     return gains(detail::as_row(design), {&fidelity, 1}).value(0, 0);
   }
 
+  /// `gain` for many at once: a row for each design and a column for each fidelity.
   Gains gains(const Points& designs, std::span<const Fidelity> fidelities) const {
     Gains gains{.value = Eigen::MatrixXd(designs.rows(), std::ssize(fidelities))};
     for (Index k = 0; k < gains.value.cols(); ++k) {

@@ -27,6 +27,7 @@ struct InstrumentCheck {
   double scale_score = 0;
 };
 
+/// What `diagnose` finds by leaving out each reading in turn.
 struct Diagnostics {
   Prediction left_out{};     ///< Of each reading from all the others, its noise included.
   Eigen::VectorXd scores{};  ///< How far each reading is from that, in standard deviations.

@@ -24,6 +24,7 @@ struct Observation {
   Fidelity fidelity{};
 };
 
+/// For ParticleModel and LaplaceModel.
 struct ParticleOptions {
   /// At least 64. A gain of g nats takes many more than exp(g) to resolve.
   Index particles = 8192;

@@ -79,6 +79,7 @@ class IndependentPrior {
   Index dimension() const { return std::ssize(marginals_); }
   const std::vector<priors::Marginal>& marginals() const { return marginals_; }
 
+  /// The interval in which a parameter lies. Parameters count from 0.
   Support support(Index parameter) const {
     detail::check_within("the parameter's position", parameter, 0, dimension() - 1);
     return visit(

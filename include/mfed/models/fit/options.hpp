@@ -58,6 +58,7 @@ struct Trust {
   Index pairs = 0;         ///< The designs read on both it and an unbiased instrument.
 };
 
+/// How a `fit` went. The fitted values are in the model and the instruments.
 struct FitSummary {
   Index observations = 0;  ///< Those that the fit used.
   Index evaluations = 0;   ///< Of the evidence and its gradient.
