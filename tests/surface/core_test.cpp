@@ -17,7 +17,9 @@ static_assert(std::same_as<mfed::Points, Eigen::Ref<const MatrixXd>>);
 static_assert(std::derived_from<mfed::Error, std::runtime_error>);
 static_assert(std::derived_from<mfed::InputError, mfed::Error>);
 static_assert(std::derived_from<mfed::NumericalError, mfed::Error>);
-COMPILES(mfed::Error("why"), mfed::InputError("why"), mfed::NumericalError("why"));
+static_assert(std::constructible_from<mfed::Error, std::string>);
+static_assert(std::constructible_from<mfed::InputError, std::string>);
+static_assert(std::constructible_from<mfed::NumericalError, std::string>);
 
 static_assert(mfed::kAnyInstrument == -1);
 static_assert(std::convertible_to<double, mfed::Fidelity>);
