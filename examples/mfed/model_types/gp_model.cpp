@@ -62,7 +62,7 @@ std::string sparse_note(const GpSpec& spec, const mfed::SparseProcessOptions& op
                   : mfed::detail::concat("With over ", kMostExactByDefault, " results"),
       ", the model is a sparse Gaussian process, with up to ", options.max_inducing_points,
       " inducing points and no leave-one-out check.",
-      spec.sparse ? "" : " The keys \"model.sparse\" and \"model.inducing_points\" change that.");
+      spec.sparse ? "" : R"( The keys "model.sparse" and "model.inducing_points" change that.)");
 }
 
 }  // namespace

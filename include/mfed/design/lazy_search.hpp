@@ -146,9 +146,9 @@ class LazySearch {
         }
       }
       if (!part.choice()) {  // All floors are zero, and the largest variance gives better ones.
-        part.consider(offer(
-            at(indices, std::max_element(variance.begin(), variance.end()) - variance.begin()),
-            best.merit(), max_cost));
+        Index largest = 0;
+        variance.maxCoeff(&largest);
+        part.consider(offer(at(indices, largest), best.merit(), max_cost));
         floor = floors(indices, part, max_cost);
       }
       for (Index i = 0; i < count; ++i) {
