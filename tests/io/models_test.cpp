@@ -408,8 +408,8 @@ TEST_CASE("a model that is huge, cut short or of a later version is refused in l
 TEST_CASE("a full disk or a kill during a save leaves the earlier model") {
   const fs::path folder = "interrupted_save";
   fs::create_directory(folder);
-  const Process earlier = mfed::load<Process>(fixture("gaussian_process"));
-  const Biased later = mfed::load<Biased>(fixture("biased_process"));
+  const auto earlier = mfed::load<Process>(fixture("gaussian_process"));
+  const auto later = mfed::load<Biased>(fixture("biased_process"));
   mfed::save(earlier, folder / "model.json");
   const auto save = [&] { mfed::save(later, folder / "model.json"); };
   CHECK_THAT(in_child(Hardship::kFullDisk, save), says("cannot write"));
