@@ -53,3 +53,9 @@ function(mfed_configure target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   endif()
 endfunction()
+
+# For tests and small examples, which take far longer to compile than to run.
+function(mfed_optimise_lightly target)
+  target_compile_options(${target} PRIVATE
+    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
+endfunction()

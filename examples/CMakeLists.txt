@@ -53,5 +53,8 @@ foreach(source IN LISTS sources)
   endif()
   add_executable(${name} "${source}")
   mfed_configure(${name} ${libraries})
+  if(NOT name MATCHES "^(growing_circle|labelling)$")  # These train a network.
+    mfed_optimise_lightly(${name})
+  endif()
   set_property(GLOBAL APPEND PROPERTY MFED_EXAMPLE_TARGETS ${name})
 endforeach()

@@ -25,12 +25,6 @@ function(mfed_add_mpi_test name target ranks)
   endif()
 endfunction()
 
-# Tests take far longer to compile than to run.
-function(mfed_optimise_lightly target)
-  target_compile_options(${target} PRIVATE
-    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
-endfunction()
-
 # Links a target with examples/support, and with the commands of `program` if there are any.
 function(mfed_link_examples target program)
   target_link_libraries(${target} PRIVATE mfed_example $<TARGET_NAME_IF_EXISTS:${program}_commands>)
@@ -78,9 +72,6 @@ foreach(target IN LISTS suites)
     mfed_add_test(${target} ${target} unit)
   endif()
 endforeach()
-
-add_custom_target(unit_tests)
-add_dependencies(unit_tests ${suites})
 
 set(mpi_simulator_arguments 128)  # Few particles: it is slow by design.
 get_property(examples GLOBAL PROPERTY MFED_EXAMPLE_TARGETS)
