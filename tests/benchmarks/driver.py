@@ -36,6 +36,8 @@ class Runner:
     def output_of(self, label: str, threads: int, *command: object) -> str:
         print(f"Running {label}", file=sys.stderr)
         environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+        # Forced onto an older processor's kernels, the peers would flatter us.
+        environment.pop("OPENBLAS_CORETYPE", None)
         words = [str(word) for word in command]
         try:
             return subprocess.check_output(words, env=environment, text=True)
