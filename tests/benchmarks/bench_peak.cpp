@@ -1,6 +1,7 @@
 /// @file
 /// The processor's peak rate in double precision: independent multiply-adds that stay in registers.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <vector>
@@ -13,9 +14,9 @@ int main(int argc, char** argv) {
   return benchmark::run_program(argc, argv, [](const benchmark::Run& run) {
     using mfed::detail::Pack;
     constexpr std::size_t kChains = 12;
-    constexpr int kRounds = 50'000'000;
+    constexpr int kRounds = 5'000'000;
     std::vector<double> results(static_cast<std::size_t>(run.threads()), 0.5);
-    const double seconds = run.best_time([&] {
+    const auto work = [&] {
       mfed::detail::parallel_for(run.threads(), [&](mfed::Index thread) {
         double& result = results[static_cast<std::size_t>(thread)];
         const Pack factor = Pack{} + 1 / (2 + result);
@@ -33,7 +34,12 @@ int main(int argc, char** argv) {
           result += mfed::detail::sum_of_lanes(chain);
         }
       });
-    });
+    };
+    // Many short tries find a moment when the core is not shared.
+    double seconds = run.best_time(work);
+    for (int again = 0; again < 100; ++again) {
+      seconds = std::min(seconds, run.best_time(work));
+    }
     const double operations = 2.0 * kRounds * kChains * mfed::detail::kPackSize * run.threads();
     benchmark::Run::report("rate", operations / seconds);
   });
