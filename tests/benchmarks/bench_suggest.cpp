@@ -2,6 +2,8 @@
 /// The best of a table of candidates, factorisation included. The arguments are the number of
 /// calls and, to time dense scoring too, any word. See workloads/suggest.py.
 
+#include <algorithm>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -33,7 +35,14 @@ int main(int argc, char** argv) {
     }
     benchmark::save_picks(run, std::vector{best});
     if (run.arguments().size() > 1) {
-      benchmark::Run::report("dense_seconds", run.best_time([&] { work(Unpruned{}); }));
+      // In turns, since a shared machine's speed drifts by more than the two differ.
+      double pruned = std::numeric_limits<double>::infinity();
+      double dense = pruned;
+      for (int turn = 0; turn < 3; ++turn) {
+        pruned = std::min(pruned, run.best_time([&] { work(mfed::InformationGain{}); }));
+        dense = std::min(dense, run.best_time([&] { work(Unpruned{}); }));
+      }
+      benchmark::Run::report("pruned_over_dense", pruned / dense);
     }
   });
 }

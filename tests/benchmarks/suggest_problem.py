@@ -26,7 +26,7 @@ def peers(calls: int = 1) -> dict[str, Peer]:
 
 
 def beside_dense(_setup: Setup, figures: Figures) -> list[Remark]:
-    loss = figures["seconds"] / figures["dense_seconds"]
+    loss = figures["pruned_over_dense"]
     text = f"pruning takes {loss:.2f}x the time of our dense path: target at most {MOST_LOSS}x"
     return [Remark(text, met=loss <= MOST_LOSS)]
 
