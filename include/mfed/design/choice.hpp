@@ -92,6 +92,7 @@ class Best {
 
   Merit merit() const { return merit_; }
   const std::optional<Choice>& choice() const { return choice_; }
+  const Rank& rank() const { return rank_; }  ///< Of the choice, if there is one.
 
  private:
   Merit merit_;

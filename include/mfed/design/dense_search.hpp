@@ -122,7 +122,7 @@ class DenseSearch {
       Best own(merit);
       consider(at(stale_, i) ? own : best, values, i, max_cost);
       if (own.choice()) {
-        waiting.emplace_back(*own.choice(), merit);
+        waiting.push_back(own.rank());
       }
     }
     for (Index size = 64; !waiting.empty(); size *= 2) {

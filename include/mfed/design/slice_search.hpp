@@ -61,7 +61,7 @@ class SliceSearch {
         bound.consider(Choice{index, k, score(index, k).gain, cost});
       });
       if (bound.choice()) {
-        order.emplace_back(*bound.choice(), merit);
+        order.push_back(bound.rank());
       }
     }
     std::ranges::sort(order, std::greater<>{});
