@@ -3,16 +3,12 @@ if(NOT MFED_SANITIZE OR NOT MFED_EXAMPLES OR NOT CMAKE_CXX_COMPILER_ID STREQUAL 
   message(FATAL_ERROR "MFED_FUZZ needs clang, MFED_SANITIZE and MFED_EXAMPLES")
 endif()
 
-add_executable(fuzz fuzz.cpp readers.cpp saved_models.cpp studies.cpp)
+# Coverage must guide the study reader too, but the rest of its program is not needed.
+file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/mfed/study/*.cpp")
+add_executable(fuzz fuzz.cpp readers.cpp saved_models.cpp studies.cpp ${sources})
 if(MFED_FUZZ STREQUAL "short")
-  # The study reader as the tests have it, and the saved models unoptimised: both compile sooner.
-  target_link_libraries(fuzz PRIVATE mfed_commands)
-  target_compile_options(fuzz PRIVATE -O0)
-elseif(MFED_FUZZ STREQUAL "long")
-  # Coverage must guide the study reader too, but the rest of its program is not needed.
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/mfed/study/*.cpp")
-  target_sources(fuzz PRIVATE ${sources})
-else()
+  target_compile_options(fuzz PRIVATE -O0)  # It takes far longer to compile than to run.
+elseif(NOT MFED_FUZZ STREQUAL "long")
   message(FATAL_ERROR "MFED_FUZZ is \"${MFED_FUZZ}\"; it must be OFF, short or long")
 endif()
 mfed_configure(fuzz mfed_testing mfed_example)
