@@ -216,6 +216,7 @@ class LazySearch {
     std::vector<Index> batch;
     bool promising = true;
     for (Index size = kFirstBatch; promising; size = std::min(size + size / 2, kLargestBatch)) {
+      size = ceil_div(size, kFirstBatch) * kFirstBatch;  // Whole tiles, so that no lane idles.
       batch.clear();
       while (std::ssize(batch) < size) {
         const Index index = waiting.top();
