@@ -4,6 +4,7 @@ The exit status is 1 if an answer differs or a program fails. A missed target is
 """
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ from pathlib import Path
 from .harness import Figures, Folder, Prepare, Remark, Setup, load_workload, workload_names
 from .table import PeerResult, Result, markdown
 
+TURNS = 3
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 RESOURCES = {"seconds": "time", "peak_bytes": "memory"}
 LEAST_SPEED_UP = 1.7
@@ -74,12 +76,20 @@ class Runner:
         )
         return PeerResult(peer, **json.loads(output.splitlines()[-1]))
 
+    def speed_up(self, name: str) -> float:
+        """From twice the threads. The two run in turns, so that a slow spell falls on both."""
+        counts = (self.options.threads, 2 * self.options.threads)
+        times: dict[int, list[float]] = {threads: [] for threads in counts}
+        for turn, threads in itertools.product(range(TURNS), counts):
+            label = f"{name} on {threads} thread(s), turn {turn + 1}"
+            figures = self.run(label, program_of(name), load_workload(name).prepare, threads)
+            times[threads].append(figures["seconds"])
+        return min(times[counts[0]]) / min(times[counts[1]])
+
     def scaling(self, name: str) -> Iterator[Remark]:
         workload, base, threads = load_workload(name), self.ours(name), self.options.threads
         if workload.threaded and 2 * threads <= (os.cpu_count() or 1):
-            label = f"{name} on {2 * threads} threads"
-            more = self.run(label, program_of(name), workload.prepare, 2 * threads)
-            gain = base["seconds"] / more["seconds"]
+            gain = self.speed_up(name)
             text = f"{2 * threads} threads are {gain:.2f}x as fast: target {LEAST_SPEED_UP}x"
             yield Remark(text, met=gain >= LEAST_SPEED_UP)
         for what, prepare in workload.tenfold.items():
