@@ -2,10 +2,17 @@
 # it, else from the system, else from a pinned download.
 include(FetchContent)
 
-# Downloads an archive without running its build, and sets <name>_SOURCE_DIR.
-macro(mfed_download name url sha256)
+# Downloads sources without running their build, and sets <name>_SOURCE_DIR. `pin` is the commit of a
+# git repository, or the SHA-256 of an archive that its makers uploaded. An archive that a host makes
+# on request will not do, since its bytes can change.
+macro(mfed_download name url pin)
   message(STATUS "mfed: ${name} is not installed; downloading it")
-  FetchContent_Declare(${name} URL ${url} URL_HASH SHA256=${sha256} SOURCE_SUBDIR no-build)
+  if("${url}" MATCHES "[.]git$")
+    FetchContent_Declare(${name} GIT_REPOSITORY ${url} GIT_TAG ${pin} GIT_SUBMODULES ""
+      SOURCE_SUBDIR no-build)
+  else()
+    FetchContent_Declare(${name} URL ${url} URL_HASH SHA256=${pin} SOURCE_SUBDIR no-build)
+  endif()
   FetchContent_MakeAvailable(${name})
 endmacro()
 
@@ -21,8 +28,8 @@ function(mfed_require_eigen)
   # No version request is accepted by both Eigen 3.4 and Eigen 5, so the check comes afterwards.
   find_package(Eigen3 QUIET NO_MODULE)
   if(NOT Eigen3_FOUND)
-    mfed_download(eigen https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz
-      8586084f71f9bde545ee7fa6d00288b264a2b7ac3607b974e54d13e7162c1c72)
+    mfed_download(eigen https://gitlab.com/libeigen/eigen.git
+      3147391d946bb4b6c68edd901f2add6ac1f31f8c)  # 3.4.0
     mfed_import_headers(Eigen3::Eigen "${eigen_SOURCE_DIR}")
   elseif(Eigen3_VERSION VERSION_LESS 3.4)
     message(FATAL_ERROR "mfed needs Eigen 3.4 or later, but ${Eigen3_DIR} holds ${Eigen3_VERSION}. "
@@ -33,13 +40,13 @@ function(mfed_require_eigen)
 endfunction()
 
 # For a library of headers in include/ whose target is <package>::<package>.
-function(mfed_require_headers package version url sha256)
+function(mfed_require_headers package version url pin)
   if(NOT TARGET ${package}::${package})
     find_package(${package} ${version} QUIET)
   endif()
   if(NOT TARGET ${package}::${package})
     string(TOLOWER ${package} name)
-    mfed_download(${name} ${url} ${sha256})
+    mfed_download(${name} ${url} ${pin})
     mfed_import_headers(${package}::${package} "${${name}_SOURCE_DIR}/include")
   endif()
 endfunction()
@@ -51,8 +58,8 @@ function(mfed_require_json)
 endfunction()
 
 function(mfed_require_cli11)
-  mfed_require_headers(CLI11 2.1 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
-    f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
+  mfed_require_headers(CLI11 2.1 https://github.com/CLIUtils/CLI11.git
+    6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9)  # 2.4.2
 endfunction()
 
 # A macro, because a language cannot be enabled inside a function.
@@ -74,14 +81,14 @@ endmacro()
 
 # Defines mfed_<name> for a small compiled library that is included as `header`. In the download,
 # <name>.h lies in `folder`, and the further arguments match the sources there.
-macro(mfed_require_compiled name header url sha256 folder)
+macro(mfed_require_compiled name header url pin folder)
   find_path(MFED_${name}_INCLUDE ${header})
   find_library(MFED_${name}_LIBRARY ${name})
   if(MFED_${name}_INCLUDE AND MFED_${name}_LIBRARY)
     mfed_import_headers(mfed_${name} "${MFED_${name}_INCLUDE}")
     target_link_libraries(mfed_${name} INTERFACE "${MFED_${name}_LIBRARY}")
   else()
-    mfed_download(${name} ${url} ${sha256})
+    mfed_download(${name} ${url} ${pin})
     enable_language(C)
     set(mfed_sources ${ARGN})
     list(TRANSFORM mfed_sources PREPEND "${${name}_SOURCE_DIR}/${folder}/")
@@ -99,14 +106,14 @@ macro(mfed_require_text)
     https://www.freedesktop.org/software/uchardet/releases/uchardet-0.0.7.tar.xz
     3fc79408ae1d84b406922fa9319ce005631c95ca0f34b205fad867e8b30e45b1 src *.cpp LangModels/*.cpp)
   mfed_require_compiled(utf8proc utf8proc.h
-    https://github.com/JuliaStrings/utf8proc/archive/refs/tags/v2.8.0.tar.gz
-    a0a60a79fe6f6d54e7d411facbfcc867a6e198608f2cd992490e46f04b1bcecc . utf8proc.c)
+    https://github.com/JuliaStrings/utf8proc.git
+    1cb28a66ca79a0845e99433fd1056257456cef8b . utf8proc.c)  # 2.8.0
   if(NOT TARGET FastFloat::fast_float)
     find_package(FastFloat QUIET)
   endif()
   if(NOT TARGET FastFloat::fast_float)
-    mfed_download(fast_float https://github.com/fastfloat/fast_float/archive/refs/tags/v8.0.2.tar.gz
-      e14a33089712b681d74d94e2a11362643bd7d769ae8f7e7caefe955f57f7eacd)
+    mfed_download(fast_float https://github.com/fastfloat/fast_float.git
+      50a80a73ab2ab256ba1c3bf86923ddd8b4202bc7)  # 8.0.2
     mfed_import_headers(FastFloat::fast_float "${fast_float_SOURCE_DIR}/include")
   endif()
   add_library(mfed_text INTERFACE)
@@ -157,8 +164,8 @@ function(mfed_require_catch)
     return()
   endif()
   if(NOT Catch2_FOUND)
-    mfed_download(catch2 https://github.com/catchorg/Catch2/archive/refs/tags/v2.13.10.tar.gz
-      d54a712b7b1d7708bc7a819a8e6e47b2fde9536f487b89ccbca295072a7d9943)
+    mfed_download(catch2 https://github.com/catchorg/Catch2.git
+      182c910b4b63ff587a3440e08f84f70497e49a81)  # 2.13.10
     mfed_import_headers(Catch2::Catch2 "${catch2_SOURCE_DIR}/single_include")
   endif()
   set(main "${CMAKE_CURRENT_BINARY_DIR}/catch_main.cpp")

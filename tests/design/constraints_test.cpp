@@ -84,10 +84,10 @@ TEST_CASE("inequalities that leave a sliver of the box are sampled evenly") {
 
 TEST_CASE("a log range is sampled and searched by decades") {
   const Factor rate = Factor::log_range(1e-6, 1);
-  const auto small = [](const Point& x) { return x[0] < 1e-4; };
-  CHECK_THAT(share_of(Space({rate}).sample(600), small), WithinAbs(1.0 / 3, 0.01));
+  const auto is_low = [](const Point& x) { return x[0] < 1e-4; };
+  CHECK_THAT(share_of(Space({rate}).sample(600), is_low), WithinAbs(1.0 / 3, 0.01));
   const Space doped = Space({rate, Factor::range(0, 1)}).subject_to({total(2)});
-  CHECK_THAT(share_of(doped.sample(2000), small), WithinAbs(1.0 / 3, 0.04));
+  CHECK_THAT(share_of(doped.sample(2000), is_low), WithinAbs(1.0 / 3, 0.04));
   const auto peak = [](const Point& x) { return -std::pow(std::log10(x[0]) + 5.2, 2); };
   CHECK_THAT(top(Space({rate}), peak).design[0], WithinRel(std::pow(10, -5.2), 1e-5));
   CHECK_THAT(top(doped, peak).design[0], WithinRel(std::pow(10, -5.2), 1e-4));

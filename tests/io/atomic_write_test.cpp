@@ -115,10 +115,32 @@ TEST_CASE("atomic_write refuses a path that cannot be a writable file") {
   CHECK_THROWS_WITH(atomic_write(folder.path / "pipe", "x"), says("not a regular file"));
   fs::create_symlink("loop", folder.path / "loop");
   CHECK_THROWS_AS(atomic_write(folder.path / "loop", "x"), mfed::InputError);
-  atomic_write(folder.path / "kept", "old");
-  fs::permissions(folder.path / "kept", fs::perms::owner_read);
-  CHECK_THROWS_WITH(atomic_write(folder.path / "kept", "x"), says("read-only"));
-  CHECK(folder.entries() == 3);
+  CHECK_THROWS_WITH(mfed::check_writable(missing), says("No such file"));
+  mfed::check_writable(folder.path / "new");
+  CHECK(folder.entries() == 2);
+}
+
+TEST_CASE("atomic_write may replace just the files that the system lets this user write") {
+  const Folder folder;
+  const fs::path file = folder.path / "kept";
+  atomic_write(file, "old");
+  fs::permissions(file, fs::perms::owner_read);
+  if (std::ofstream(file, std::ios::app).is_open()) {  // As it is for root.
+    REQUIRE(chown(file.c_str(), 1234, 5678) == 0);
+    atomic_write(file, "new");
+    struct stat status{};
+    stat(file.c_str(), &status);
+    CHECK((status.st_uid == 1234 && status.st_gid == 5678 && (status.st_mode & 0777U) == 0400));
+    CHECK(contents(file) == "new");
+    // Another user is refused, though the owner may write and the folder is open to all.
+    fs::permissions(file, fs::perms::owner_all);
+    fs::permissions(folder.path, fs::perms::all);
+    REQUIRE(seteuid(4321) == 0);
+    CHECK_THROWS_WITH(atomic_write(file, "x"), says("read-only"));
+    REQUIRE(seteuid(0) == 0);
+  } else {
+    CHECK_THROWS_WITH(atomic_write(file, "x"), says("read-only"));
+  }
 }
 
 }  // namespace test::atomic_write_test

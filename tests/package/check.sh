@@ -59,8 +59,18 @@ consume() {
   ! grep -q nlohmann "$scratch/headers" || fail "<mfed/mfed.hpp> and <mfed/study.hpp> must need Eigen alone"
 }
 
+# With no Eigen installed, the build fetches it. A copy of the one under a prefix stands in for that.
+fetch_eigen() {
+  mkdir -p "$scratch/fetched/include"
+  cp -rL "$1/include/eigen3" "$scratch/fetched/include"
+  consume "$scratch/fetched" -DREPOSITORY="file://$scratch/mfed.git" -DPROGRAM=small_program.cpp \
+    -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON -DFETCHCONTENT_SOURCE_DIR_EIGEN="$scratch/fetched/include/eigen3"
+  echo "ok: FetchContent, with Eigen fetched"
+}
+
 make_repository
 install_library
+fetch_eigen "$1"
 options=(-DPROGRAM=small_program.cpp)
 for prefix in "$@"; do
   prefix=$(cd "$prefix" && pwd)

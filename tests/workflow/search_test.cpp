@@ -50,6 +50,27 @@ TEST_CASE("a search does not stall on a local optimum") {
   }
 }
 
+TEST_CASE("each pick of a search is the best of all the scores, though few are worked out") {
+  const Index results = GENERATE(12, 60);
+  mfed::Rng rng(5);
+  mfed::StudySpec spec = table_spec(mfed::Goal::maximum);
+  spec.candidates = uniform(rng, 1500, 2, 20, 100);
+  spec.candidates.col(1) = (spec.candidates.col(1) / 34).array().floor();
+  spec.seed = 3;
+  mfed::Study study(spec);
+  for (Index row = 0; row < results + 10; ++row) {
+    const mfed::Trial trial{study.candidate(row % results), row < results ? "bench" : "simulation"};
+    study.tell(trial, reading(trial) + rng.normal(0, 0.2));
+  }
+  mfed::Study stepwise = study;
+  for (const mfed::Pick& pick : study.ask({.count = 6}).picks) {
+    const mfed::Scores all = stepwise.score();
+    CHECK_THAT(pick.gain / pick.cost, WithinRel(all.rate.maxCoeff(), 1e-9));
+    CHECK_THAT(pick.gain, WithinRel(all.gain(pick.index, pick.fidelity.instrument), 1e-9));
+    REQUIRE(stepwise.ask().picks.at(0).index == pick.index);
+  }
+}
+
 TEST_CASE("a search learns where runs fail, and finds the best of those that work") {
   const Function fragile = [](const VectorXd& x) {
     return x.sum() > 1.2 ? kNaN : x[0] + 0.8 * x[1] + 0.3 * x[0] * x[1];

@@ -15,10 +15,12 @@
 #include <io.h>
 #else
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
 #include "mfed/core/error.hpp"
+#include "mfed/core/function_ref.hpp"
 
 namespace mfed {
 namespace detail {
@@ -49,10 +51,21 @@ class TemporaryFile {
     }
   }
 
-  /// Does nothing on a file system that has no permissions.
-  void set_permissions(std::filesystem::perms permissions) const {
-    std::error_code ignored;
-    std::filesystem::permissions(path_, permissions, ignored);
+  /// Takes the owner, group and mode of `earlier`, as far as the system lets this user give them.
+  void resemble([[maybe_unused]] const std::filesystem::path& earlier) const {
+#ifndef _WIN32
+    struct ::stat status{};
+    if (::stat(earlier.c_str(), &status) != 0) {
+      return;
+    }
+    const int descriptor = ::fileno(file_);
+    const bool grouped = ::fchown(descriptor, status.st_uid, status.st_gid) == 0 ||
+                         ::fchown(descriptor, static_cast<::uid_t>(-1), status.st_gid) == 0;
+    // What one group was allowed is not handed to another.
+    const ::mode_t others = status.st_mode & 0007U;
+    ::fchmod(descriptor,
+             grouped ? status.st_mode & 07777U : (status.st_mode & 0707U) | others << 3U);
+#endif
   }
 
   /// Puts `bytes` on the disk and then renames the file to `target`. Call it once.
@@ -114,15 +127,19 @@ inline bool blames_path(std::error_code code) {
          code == std::errc::filename_too_long || code == std::errc::too_many_symbolic_link_levels;
 }
 
-}  // namespace detail
+/// Whether the system would let this process write to a file that exists.
+inline bool may_write(const std::filesystem::path& path) {
+#ifdef _WIN32
+  return ::_waccess(path.c_str(), 2) == 0;
+#else
+  return ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0;
+#endif
+}
 
-/// Makes `bytes` the contents of `path`. An existing file keeps its permissions, and a symbolic
-/// link keeps pointing at it. On failure the earlier file is intact and nothing is left behind.
-/// @throws InputError if `path` cannot be a writable regular file, and Error for another cause,
-///         such as a full disk. Both name the path and the cause.
-inline void atomic_write(const std::filesystem::path& path, std::string_view bytes) {
+/// Calls `use(temporary, target)` with an empty file that is ready to take the place of `path`.
+inline void with_replacement(const std::filesystem::path& path,
+                             FunctionRef<void(TemporaryFile&, const std::filesystem::path&)> use) {
   namespace fs = std::filesystem;
-  using namespace detail;
   const std::string failure = concat("cannot write \"", path.string(), "\": ");
   if (path.empty()) {
     reject(failure, "the path is empty");
@@ -132,23 +149,39 @@ inline void atomic_write(const std::filesystem::path& path, std::string_view byt
     if (fs::exists(earlier) && !fs::is_regular_file(earlier)) {
       reject(failure, fs::is_directory(earlier) ? "it is a folder" : "it is not a regular file");
     }
-    if (fs::exists(earlier) &&
-        (earlier.permissions() & fs::perms::owner_write) == fs::perms::none) {
+    if (fs::exists(earlier) && !may_write(path)) {
       reject(failure, "it is read-only");
     }
     const fs::path target = follow_links(path);
     TemporaryFile temporary(target.parent_path());
-    if (fs::exists(earlier)) {
-      temporary.set_permissions(earlier.permissions() & fs::perms::all);
-    }
-    temporary.commit(bytes, target);
-    sync_folder(target.parent_path());
+    temporary.resemble(target);
+    use(temporary, target);
   } catch (const std::system_error& error) {
     if (blames_path(error.code())) {
       reject(failure, error.code().message());
     }
     throw Error(failure + error.code().message());
   }
+}
+
+}  // namespace detail
+
+/// Makes `bytes` the contents of `path`. An existing file keeps its owner, group and mode, and a
+/// symbolic link keeps pointing at it. Only root can keep another user as the owner. On failure the
+/// earlier file is intact and nothing is left behind.
+/// @throws InputError if `path` cannot be a writable regular file, and Error for another cause,
+///         such as a full disk. Both name the path and the cause.
+inline void atomic_write(const std::filesystem::path& path, std::string_view bytes) {
+  detail::with_replacement(path,
+                           [&](detail::TemporaryFile& file, const std::filesystem::path& target) {
+                             file.commit(bytes, target);
+                             detail::sync_folder(target.parent_path());
+                           });
+}
+
+/// Throws what `atomic_write` would for this path, and changes nothing. Call it before long work.
+inline void check_writable(const std::filesystem::path& path) {
+  detail::with_replacement(path, [](detail::TemporaryFile&, const std::filesystem::path&) {});
 }
 
 }  // namespace mfed

@@ -71,8 +71,8 @@ class NeighbourInformation {
     // At a hard edge the bias follows the width itself, which matters in one dimension.
     const double power = std::min(2 / static_cast<double>(points.cols()), 1.0);
     const double growth = std::pow(static_cast<double>(kFar) / kNear, power) - 1;
-    double near = 0;
-    double far = 0;
+    double nearby = 0;
+    double distant = 0;
     for (Index row = 0; row < kCentres; ++row) {
       Squares own = squared_distances(points, 0, points.rows(), points.row(row));
       std::partial_sort(own.data(), own.data() + kFar + 1, own.data() + own.size());
@@ -87,11 +87,11 @@ class NeighbourInformation {
         return psi(k) - psi(points.rows()) - psi((others < own[k]).count() + 1) +
                psi(pool_.rows() + 1);
       };
-      near += log_ratio(kNear) / kCentres;
-      far += log_ratio(kFar) / kCentres;
+      nearby += log_ratio(kNear) / kCentres;
+      distant += log_ratio(kFar) / kCentres;
     }
-    correction_.add((near - far) / growth);
-    information_.add(near + (near - far) / growth);
+    correction_.add((nearby - distant) / growth);
+    information_.add(nearby + (nearby - distant) / growth);
   }
 
   /// Half of the correction for the ball's width counts as error.

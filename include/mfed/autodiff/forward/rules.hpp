@@ -10,8 +10,8 @@ namespace mfed::ad {
 
 /// 1 / (1 + exp(-x)), with full relative accuracy in both tails.
 inline double sigmoid(double x) {
-  const double small = std::exp(-std::abs(x));
-  return (x < 0 ? small : 1) / (1 + small);
+  const double lesser = std::exp(-std::abs(x));
+  return (x < 0 ? lesser : 1) / (1 + lesser);
 }
 
 /// log(1 + exp(x)), with full relative accuracy in both tails.

@@ -32,17 +32,17 @@ struct Window {
   }
 
   template <class T>
-  void paste(ad::View<T>& large, const T* small) const {
+  void paste(ad::View<T>& large, const T* piece) const {
     for_each_run(large.rows(), [&](Index outer, Index inner, Index count) {
-      std::copy_n(small + inner, count, large.data() + outer);
+      std::copy_n(piece + inner, count, large.data() + outer);
     });
   }
 
   /// The reverse of `paste`, for gradients.
   template <class T>
-  void collect(const ad::ConstView<T>& large, T* small) const {
+  void collect(const ad::ConstView<T>& large, T* piece) const {
     for_each_run(large.rows(), [&](Index outer, Index inner, Index count) {
-      add_run(small + inner, count, large.data() + outer);
+      add_run(piece + inner, count, large.data() + outer);
     });
   }
 };

@@ -84,7 +84,9 @@ Scorer scorer_for(const C& criterion, const Lookahead<M>& ahead, const Points& d
 }
 
 /// A criterion's gains for one table of candidates, pick after pick. This form starts afresh each
-/// time; a criterion that can update them specialises it.
+/// time; a criterion that can update them specialises it. So may one that has upper bounds which
+/// are cheaper than its gains: `bounds(ahead, offers)` then gives those if it can, and
+/// `exact(designs, fidelities)` the gains of a few designs, until the next pick.
 template <class C>
 class GainTable {
  public:

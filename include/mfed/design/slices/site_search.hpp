@@ -243,11 +243,11 @@ class SiteSearch final : public Search<SlicePick> {
       }
     }
     std::ranges::sort(distances);
-    std::vector<Index> near;
+    std::vector<Index> closest;
     for (Index i = 0; i < std::min(kNearSlices, std::ssize(distances)); ++i) {
-      near.push_back(at(distances, i).second);
+      closest.push_back(at(distances, i).second);
     }
-    return near;
+    return closest;
   }
 
   /// Replaces one cut by the best that the limit allows, and returns whether that is another.

@@ -132,11 +132,11 @@ inline double width_at(const Factor& factor, double value) {
 /// `value` plus a share of `width_at`. A step to or past an end lands exactly on it.
 inline double moved_by(const Factor& factor, double value, double share) {
   const double step = share * width_at(factor, value);
-  const double near = 1e-11 * (std::abs(step) + width_at(factor, value));
+  const double nearby = 1e-11 * (std::abs(step) + width_at(factor, value));
   const double moved = value + step;
-  return moved <= factor.values().front() + near
+  return moved <= factor.values().front() + nearby
              ? factor.values().front()
-             : (moved >= factor.values().back() - near ? factor.values().back() : moved);
+             : (moved >= factor.values().back() - nearby ? factor.values().back() : moved);
 }
 
 /// The value that lies a share in [0, 1) of the way through a factor.
@@ -172,26 +172,26 @@ inline double separation(const Factor& factor, double a, double b) {
 template <class = void>
 std::vector<double> values_near(const Factor& factor, double value, double step) {
   const std::vector<double>& all = factor.values();
-  std::vector<double> near;
+  std::vector<double> nearby;
   if (factor.is_logarithmic()) {
     const double ratio = std::exp(step * log_width_of(factor));
-    near = {separation(factor, value, all.front()) < 1.001 * step ? all.front() : value / ratio,
-            separation(factor, value, all.back()) < 1.001 * step ? all.back() : value * ratio};
+    nearby = {separation(factor, value, all.front()) < 1.001 * step ? all.front() : value / ratio,
+              separation(factor, value, all.back()) < 1.001 * step ? all.back() : value * ratio};
   } else if (is_range(factor)) {
     const double length = step * width_of(factor);
-    near = {value - all.front() < 1.001 * length ? all.front() : value - length,
-            all.back() - value < 1.001 * length ? all.back() : value + length};
+    nearby = {value - all.front() < 1.001 * length ? all.front() : value - length,
+              all.back() - value < 1.001 * length ? all.back() : value + length};
   } else if (factor.kind() == Factor::Kind::levels) {
     const Index level = level_number(factor, value);
     const Index stride =
         std::max<Index>(1, static_cast<Index>(step * static_cast<double>(level_count(factor))));
-    near = {at(all, std::max<Index>(0, level - stride)),
-            at(all, std::min(level_count(factor) - 1, level + stride))};
+    nearby = {at(all, std::max<Index>(0, level - stride)),
+              at(all, std::min(level_count(factor) - 1, level + stride))};
   } else {
-    near = all;
+    nearby = all;
   }
-  std::erase(near, value);
-  return near;
+  std::erase(nearby, value);
+  return nearby;
 }
 
 }  // namespace detail

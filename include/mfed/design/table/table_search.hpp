@@ -2,6 +2,7 @@
 /// The search of a table of candidates, for any model and criterion.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <optional>
 #include <span>
@@ -20,8 +21,8 @@ namespace mfed::detail {
 /// Keeps a gain for every experiment, and scores all anew after each pick. There are two shortcuts
 /// for the information gain. If that is Gaussian, a PrunedSearch does the work. If the model says
 /// how far its gains may have grown, the old ones become upper bounds, and only the candidates that
-/// might win are scored again. Neither serves an instrument with a range of fidelities. The
-/// criterion must outlive it.
+/// might win are scored again. Another criterion gets that last shortcut if its GainTable has
+/// `bounds`. None serves an instrument with a range of fidelities. The criterion must outlive it.
 template <Model M, Criterion<M> C>
 class TableSearch final : public Search<Pick> {
  public:
@@ -130,6 +131,8 @@ class TableSearch final : public Search<Pick> {
  private:
   static constexpr bool kInformation = std::same_as<C, InformationGain>;
   static constexpr bool kAlwaysPruned = kInformation && kAlwaysGaussian<M>;
+  static constexpr bool kMayBound = requires(GainTable<C>& table, const Lookahead<M>& ahead,
+                                             const Offers& offers) { table.bounds(ahead, offers); };
 
   auto variance_above() const {
     if constexpr (kAlwaysPruned) {
@@ -195,7 +198,13 @@ class TableSearch final : public Search<Pick> {
         return choice ? std::optional(pick_of(offers_, *choice)) : std::nullopt;
       }
     }
-    choice = growth_ ? best_of_bounds(merit, max_cost)
+    if constexpr (kMayBound) {
+      if (!gains_ && offers_.size() > 0 && (gains_ = table_.bounds(ahead_, offers_))) {  // NOLINT
+        stale_.assign(static_cast<std::size_t>(offers_.size()), 1);
+      }
+    }
+    const bool bounded = growth_ || (gains_ && std::ranges::count(stale_, 1) > 0);
+    choice = bounded ? best_of_bounds(merit, max_cost)
                      : best_offer(offers_, gains().value, merit, max_cost);
     return choice ? std::optional(pick_of(offers_, *choice, &gains())) : std::nullopt;
   }
@@ -233,15 +242,18 @@ class TableSearch final : public Search<Pick> {
   }
 
   void rescore(std::span<const Index> rows) {
+    const Eigen::MatrixXd designs = gather(offers_.candidates(), rows);
+    Gains exact;
     if constexpr (kInformation) {
-      const Gains exact = information_gains(
-          ahead_.model(), ahead_.paths(), gather(offers_.candidates(), rows), offers_.fidelities());
-      check_gains(exact, std::ssize(rows), offers_.instruments(),
-                  [&](Index i) { return offers_.index_of(at(rows, i)); });
-      for (Index i = 0; i < std::ssize(rows); ++i) {
-        gains_->value.row(at(rows, i)) = exact.value.row(i);
-        at(stale_, at(rows, i)) = 0;
-      }
+      exact = information_gains(ahead_.model(), ahead_.paths(), designs, offers_.fidelities());
+    } else if constexpr (kMayBound) {
+      exact = table_.exact(designs, offers_.fidelities());
+    }
+    check_gains(exact, std::ssize(rows), offers_.instruments(),
+                [&](Index i) { return offers_.index_of(at(rows, i)); });
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      gains_->value.row(at(rows, i)) = exact.value.row(i);
+      at(stale_, at(rows, i)) = 0;
     }
   }
 

@@ -46,14 +46,14 @@ template <class T = double>
 std::vector<Index> take_neighbourhood(const Matrix<T>& scaled, std::vector<Index>& unused,
                                       Index count, Index reach, Rng& rng) {
   const Index centre = at(unused, rng.below(std::ssize(unused)));
-  std::vector<std::pair<T, Index>> near;
-  near.reserve(unused.size());
+  std::vector<std::pair<T, Index>> nearby;
+  nearby.reserve(unused.size());
   for (const Index row : unused) {
-    near.emplace_back((scaled.row(row) - scaled.row(centre)).squaredNorm(), row);
+    nearby.emplace_back((scaled.row(row) - scaled.row(centre)).squaredNorm(), row);
   }
-  std::nth_element(near.begin(), near.begin() + reach - 1, near.end());
+  std::nth_element(nearby.begin(), nearby.begin() + reach - 1, nearby.end());
   std::vector<Index> rows(static_cast<std::size_t>(reach));
-  std::transform(near.begin(), near.begin() + reach, rows.begin(),
+  std::transform(nearby.begin(), nearby.begin() + reach, rows.begin(),
                  [](const std::pair<T, Index>& entry) { return entry.second; });
   std::ranges::sort(rows);
   for (Index i = 0; i < count; ++i) {

@@ -67,14 +67,14 @@ class RankTest {
   static std::vector<Index> rivals(const Vector<T>& values, Rng& rng) {
     std::vector<T> sorted(values.begin(), values.end());
     std::ranges::partial_sort(sorted, sorted.begin() + 4, std::greater{});
-    std::vector<Index> near;
+    std::vector<Index> nearby;
     for (Index j = 0; j < values.size(); ++j) {
       if (values[j] >= std::min(sorted[0] - 6, sorted[3])) {
-        near.push_back(j);
+        nearby.push_back(j);
       }
     }
     std::vector<Index> few(32);
-    std::ranges::generate(few, [&] { return at(near, rng.below(std::ssize(near))); });
+    std::ranges::generate(few, [&] { return at(nearby, rng.below(std::ssize(nearby))); });
     return few;
   }
 

@@ -179,9 +179,9 @@ class OutcomeIntegral {
   /// Fails if the counts spread too far to sum, or their probabilities do not sum to 1.
   bool sum_counts(ParticleGain& gain, Rng rng) {
     constexpr int kMostCounts = 300;
-    const bool small = std::ranges::max(draw(256, rng)) < kMostCounts / 5.0;
+    const bool countable = std::ranges::max(draw(256, rng)) < kMostCounts / 5.0;
     double total = 0;
-    for (int count = 0; small && count < kMostCounts && total < 1 - 1e-6; ++count) {
+    for (int count = 0; countable && count < kMostCounts && total < 1 - 1e-6; ++count) {
       total += std::exp(add(gain, static_cast<Y>(count)));
     }
     return std::abs(total - 1) < 1e-5;

@@ -76,6 +76,28 @@ class Improvement {
     return all;
   }
 
+  /// Upper bounds on the gains: what each reading would be worth if it removed all doubt. They take
+  /// one prediction of each design, where a gain takes up to five.
+  Gains bounds(const Points& designs, std::span<const Fidelity> fidelities) const {
+    constexpr double kRoomForRounding = 1 + 1e-9;
+    Gains gains{.value = Eigen::MatrixXd(designs.rows(), std::ssize(fidelities))};
+    parallel_blocks(designs.rows(), kBlock, [&](Index first, Index count) {
+      const Beliefs beliefs = predict(designs.middleRows(first, count));
+      Eigen::ArrayXd doubt = Eigen::ArrayXd::Zero(count);
+      for (Index a = 0; a < std::ssize(aims_); ++a) {
+        doubt += at(beliefs, a).moments().variance.array().sqrt() / at(aims_, a).range();
+      }
+      for (Index k = 0; k < gains.value.cols(); ++k) {
+        const Index instrument = at(fidelities, k).instrument;
+        gains.value.col(k).segment(first, count) =
+            (potential(beliefs, is_biased(instrument)).max(0) + kWorthOfDoubt * doubt) *
+                (kRoomForRounding * reach(instrument)) +
+            kIdleGain;
+      }
+    });
+    return gains;
+  }
+
   Gains operator()(const Points& designs, std::span<const Fidelity> fidelities) const {
     Gains gains{.value = Eigen::MatrixXd(designs.rows(), std::ssize(fidelities))};
     parallel_blocks(designs.rows(), kBlock, [&](Index first, Index count) {
@@ -91,6 +113,7 @@ class Improvement {
 
  private:
   static constexpr Index kBlock = 256;
+  static constexpr double kWorthOfDoubt = 1e-12;  // It decides where no improvement is expected.
 
   using Beliefs = std::vector<NormalMixtures>;  // One for each aim.
   using Run = std::pair<Index, std::vector<double>>;
@@ -249,7 +272,7 @@ class Improvement {
       }
     }
     share *= reach(k) / static_cast<double>(aims_.size());
-    Eigen::ArrayXd gains = (whole + 1e-12 * doubt) * share;
+    Eigen::ArrayXd gains = (whole + kWorthOfDoubt * doubt) * share;
     for (Index i = 0; i < gains.size(); ++i) {
       const bool settled = !is_biased(k) && unsettled[i] == 0;
       if ((settled || !at(noisy_, k)) && made_.contains(run_of(k, designs.row(i)))) {

@@ -37,8 +37,8 @@ inline const TrialRecord* best_record(const Problem& problem, const Records& rec
     return record.is_measured() && !at(problem.spec().instruments, record.instrument).biased;
   };
   const auto reach = [](const TrialRecord& record) {  // A censored result may be far beyond it.
-    const double far = record.censoring == Censoring::below ? -1e300 : 1e300;
-    return record.is_censored() ? far : record.value();
+    const double beyond = record.censoring == Censoring::below ? -1e300 : 1e300;
+    return record.is_censored() ? beyond : record.value();
   };
   std::set<std::vector<double>> out_of_bounds;
   for (const TrialRecord& record : records) {

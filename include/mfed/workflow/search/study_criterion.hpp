@@ -106,7 +106,8 @@ class StudyCriterion {
   Averaged<Integral> integral_;
 };
 
-/// The tables of the variance criteria are updated from pick to pick.
+/// The tables of the variance criteria are updated from pick to pick, and an expected improvement
+/// is worked out only where its bound could win.
 template <>
 class GainTable<StudyCriterion> {
  public:
@@ -127,6 +128,22 @@ class GainTable<StudyCriterion> {
   }
 
   template <std::same_as<Campaign> C>
+  std::optional<Gains> bounds(const Lookahead<C>& ahead, const Offers& offers) {
+    if (!criterion_->known_->problem->seeks_improvement()) {
+      return std::nullopt;
+    }
+    Improvement<std::void_t<C>> improvement(ahead.model(), offers.whole().candidates(),
+                                            criterion_->boldness_);
+    Gains bounds = improvement.bounds(offers.candidates(), offers.fidelities());
+    improvement_ = std::move(improvement);
+    return bounds;
+  }
+
+  Gains exact(const Points& designs, std::span<const Fidelity> fidelities) const {
+    return criterion_->discounted(improvement_(designs, fidelities), designs, fidelities);
+  }
+
+  template <std::same_as<Campaign> C>
   void foresee(const C& campaign, const Offers& offers, const Pick& pick) {
     variance_.foresee(campaign.model(), offers, pick);
     integral_.foresee(campaign.model(), offers, pick);
@@ -136,6 +153,7 @@ class GainTable<StudyCriterion> {
   const StudyCriterion* criterion_;
   GainTable<Averaged<VarianceReduction>> variance_;
   GainTable<Averaged<Integral>> integral_;
+  Scorer improvement_;
 };
 
 }  // namespace mfed::detail

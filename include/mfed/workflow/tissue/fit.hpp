@@ -159,7 +159,7 @@ class TissueEvidence {
     Eigen::MatrixXd among(size, size);
     for (Index i = 0; TissueKernel::Column & column : result.columns) {
       kernel.fill(points.bottomRows(size - i), points.row(i), true, column);
-      among.row(i).tail(size - i) = among.col(i).tail(size - i) = column.near + column.far;
+      among.row(i).tail(size - i) = among.col(i).tail(size - i) = column.nearby + column.distant;
       ++i;
     }
     const auto factor = block.factor(std::move(among), kernel.noise);
@@ -188,16 +188,16 @@ class TissueEvidence {
       const Index rows = points.rows() - i;
       const auto weight = weights.col(i).tail(rows).array();
       const Eigen::ArrayXXd steps = points.bottomRows(rows).rowwise() - points.row(i);
-      const Eigen::ArrayXd slope = weight * (column.near_slope + column.far_slope);
+      const Eigen::ArrayXd slope = weight * (column.nearby_slope + column.distant_slope);
       for (Index k = 0; k < moments.size(); ++k) {
         moments(k) += (slope * steps.col(k % axes_) * steps.col(k / axes_)).sum();
       }
       result[noise() + 1] +=
-          (weight * ((1 - kernel.share) * column.far - kernel.share * column.near)).sum();
-      result[noise() + 2] += (weight * column.far_slope * column.square).sum();
+          (weight * ((1 - kernel.share) * column.distant - kernel.share * column.nearby)).sum();
+      result[noise() + 2] += (weight * column.distant_slope * column.square).sum();
       for (Index k = 0; k < features_; ++k) {
         result[first_relevance() + k] -=
-            (weight * column.far * steps.col(axes_ + k).square()).sum();
+            (weight * column.distant * steps.col(axes_ + k).square()).sum();
       }
       ++i;
     }

@@ -29,10 +29,10 @@ struct TissueKernel {
   /// The two parts of the covariance with one point, and their slopes in r^2.
   struct Column {
     Eigen::ArrayXd square;  ///< r^2.
-    Eigen::ArrayXd near;
-    Eigen::ArrayXd near_slope;
-    Eigen::ArrayXd far;
-    Eigen::ArrayXd far_slope;
+    Eigen::ArrayXd nearby;
+    Eigen::ArrayXd nearby_slope;
+    Eigen::ArrayXd distant;
+    Eigen::ArrayXd distant_slope;
   };
 
   /// Points in the units in which `fill` takes them.
@@ -53,10 +53,11 @@ struct TissueKernel {
       }
     };
     sum_squares(0, stretch.rows(), column.square);
-    column.near.setZero(points.rows());
-    correlate(column.square, 1, 1 - share, column.near, slopes ? &column.near_slope : nullptr);
-    sum_squares(stretch.rows(), points.cols(), column.far);
-    correlate(column.square, reach, share, column.far, slopes ? &column.far_slope : nullptr);
+    column.nearby.setZero(points.rows());
+    correlate(column.square, 1, 1 - share, column.nearby, slopes ? &column.nearby_slope : nullptr);
+    sum_squares(stretch.rows(), points.cols(), column.distant);
+    correlate(column.square, reach, share, column.distant,
+              slopes ? &column.distant_slope : nullptr);
   }
 
   /// The covariance of each of `rows` with each of `columns`.
@@ -67,7 +68,7 @@ struct TissueKernel {
     Column column;
     for (Index i = 0; i < across.rows(); ++i) {
       fill(down, across.row(i), false, column);
-      result.col(i) = column.near + column.far;
+      result.col(i) = column.nearby + column.distant;
     }
     return result;
   }

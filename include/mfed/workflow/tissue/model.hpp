@@ -221,9 +221,11 @@ class TissueModel {
     Eigen::ArrayXXd scores = (inverse * readings.values).array().square();
     scores.colwise() /= inverse.diagonal().array();
     scores.rowwise() /= scores.colwise().mean().max(std::numeric_limits<double>::min()).eval();
-    const Eigen::ArrayXXd near = readings.averaged(kernel(sites, readings.points)).array().square();
+    const Eigen::ArrayXXd nearby =
+        readings.averaged(kernel(sites, readings.points)).array().square();
     const Eigen::ArrayXd mean = scores.rowwise().mean();
-    return ((near.rowwise() * mean.transpose()).rowwise().sum() + 1) / (near.rowwise().sum() + 1);
+    return ((nearby.rowwise() * mean.transpose()).rowwise().sum() + 1) /
+           (nearby.rowwise().sum() + 1);
   }
 
   TissueReadings positions_of(std::span<const SlicePick> cuts) const {
