@@ -1,6 +1,6 @@
 /// @file
 /// Which frames are worth a label, and from whom? A briefly trained ECBNN meets the drifting target
-/// of the Growing Circle, and MF-EIR spends a budget on two simulated annotators.
+/// of the Growing Circle, and the design engine spends a budget on two simulated annotators.
 #include <iomanip>
 #include <iostream>
 #include <vector>
@@ -42,7 +42,7 @@ int main() try {
   // From here on nothing is trained. Frames become designs, and the engine chooses among them.
   const ecbnn::Sequences pool = ecbnn::growing_circle(Domain::target, 10, 2);
   ecbnn::Stream stream(trainer.model());
-  auto posterior = ecbnn::LabelPosterior::over_last_layer(stream, pool);
+  auto posterior = ecbnn::LabelPosterior::for_predictions(stream, pool);
   const Eigen::MatrixXd candidates = posterior.designs(stream, pool);
 
   const ecbnn::Sequences unseen = ecbnn::growing_circle(Domain::target, 50, 3);

@@ -3,4 +3,5 @@
 #pragma once
 
 #include "mfed/io/ecbnn.hpp"
+#include "mfed/io/ecbnn_streams.hpp"
 #include "mfed/io/models.hpp"

@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   return benchmark::run_program(argc, argv, [](const benchmark::Run& run) {
     ecbnn::Sequences data = ecbnn::sequences_of(run.load("ecbnn_frames"), 40, {}, {16, 16});
     data.label = [](mfed::Index sequence, mfed::Index /*time*/) { return sequence % 10; };
-    ecbnn::Trainer<> trainer(data, data, {}, {.steps = 100'000, .streams = 32});
+    ecbnn::Trainer<> trainer(data, data, benchmark::kDigitModel, {.steps = 100'000, .streams = 32});
     trainer.step();
     run.measure([&] {
       for (int step = 0; step < 10; ++step) {

@@ -9,7 +9,8 @@
 
 namespace benchmark {
 
-inline constexpr mfed::ecbnn::Architecture kDigitModel{.frame = {16, 16}, .classes = 10};
+inline constexpr mfed::ecbnn::Architecture kDigitModel{
+    .frame = {16, 16}, .classes = 10, .method = mfed::ecbnn::Method::paper};
 
 inline Eigen::MatrixXd as_column(const std::vector<float>& values) {
   return Eigen::Map<const Eigen::MatrixXf>(values.data(), std::ssize(values), 1).cast<double>();

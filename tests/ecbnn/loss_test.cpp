@@ -100,8 +100,11 @@ struct Problem {
   mfed::nn::Parameters<double> critics{mfed::Rng(2)};
   mfed::nn::Parameters<double> source_encoder = model.parameters();
   detail::Objective<double> objective{critics, network_of(model)};
+  detail::Decoder<double> decoder{critics, model.architecture()};
+  std::vector<std::vector<float>> ways_back;
   detail::Stage stage;
-  detail::StepInputs<double> inputs{model, critics, source_encoder, objective, options, stage};
+  detail::StepInputs<double> inputs{model,   critics,   source_encoder, objective,
+                                    decoder, ways_back, options,        stage};
   detail::BatchPart<double> part{source, target, inputs};
   MatrixXd pseudo_labels = Eigen::Vector2d(0.3, 0.7).replicate(1, 6);
 };

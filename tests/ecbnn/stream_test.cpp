@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <limits>
 #include <thread>
@@ -22,6 +23,10 @@ using Eigen::MatrixXd;
 using mfed::Index;
 using Model = ecbnn::Model<double>;
 using Stream = ecbnn::Stream<double>;
+
+constexpr std::array kStreamMethods{ecbnn::Method::ecbnn,        ecbnn::Method::cida,
+                                    ecbnn::Method::dsan,         ecbnn::Method::eda,
+                                    ecbnn::Method::running_norm, ecbnn::Method::t3a};
 
 Model model_of(ecbnn::Method method = ecbnn::Method::ecbnn) {
   return Model({.frame = {23, 5},
@@ -49,7 +54,7 @@ MatrixXd answers(const Model& model, const MatrixXd& frames) {
 }
 
 TEST_CASE("No prediction depends on a later frame") {
-  for (const ecbnn::Method method : {ecbnn::Method::ecbnn, ecbnn::Method::cida}) {
+  for (const ecbnn::Method method : kStreamMethods) {
     const Model model = model_of(method);
     const MatrixXd expected = answers(model, frames_of(1));
     for (Index t = 0; t < 14; ++t) {
@@ -83,7 +88,7 @@ TEST_CASE("A chunk's particles depend on earlier chunks, and not on that chunk")
 }
 
 TEST_CASE("Frame by frame equals chunk by chunk, and equals training's pass") {
-  for (const ecbnn::Method method : {ecbnn::Method::ecbnn, ecbnn::Method::cida}) {
+  for (const ecbnn::Method method : kStreamMethods) {
     const Model model = model_of(method);
     const MatrixXd frames = frames_of(1, 12);
     const MatrixXd expected = answers(model, frames);
@@ -146,8 +151,8 @@ TEST_CASE("A bad frame is refused, and the stream goes on as if it had not come"
   stream.push(frames_of(2, 3));
   spared.push(frames_of(2, 3));
   MatrixXd bad = frames;
-  bad(7, 6) = std::numeric_limits<double>::quiet_NaN();
-  CHECK_THROWS_WITH(stream.push(bad), says("value 7 of frame 9 is nan"));
+  bad(7, 6) = std::numeric_limits<double>::infinity();
+  CHECK_THROWS_WITH(stream.push(bad), says("value 7 of frame 9 is inf"));
   CHECK_THROWS_WITH(stream.push(MatrixXd(3, 1)), says("5x23 pixels"));
   CHECK(stream.frames() == 3);
   CHECK(stream.push(frames).probabilities == spared.push(frames).probabilities);

@@ -34,7 +34,7 @@ ecbnn::Sequences blobs(double shift) {
 const ecbnn::TrainOptions kShort{
     .steps = 8, .streams = 4, .pairs = 4, .weights = {.self_training = 1}};
 
-ecbnn::Architecture small(Method method = Method::ecbnn) {
+ecbnn::Architecture tiny(Method method = Method::ecbnn) {
   return {.method = method, .chunk = 3, .width = 5, .particles = 2, .dropout = 0.1};
 }
 
@@ -61,7 +61,7 @@ TEST_CASE("Every method resumes exactly, whatever the threads, and never reads t
   target.label = [](Index, Index) -> Index { throw std::logic_error("a target label was read"); };
   for (const std::string_view name : mfed::detail::kMethodNames) {
     CAPTURE(name);
-    const ecbnn::Architecture shape = small(ecbnn::method_named(name));
+    const ecbnn::Architecture shape = tiny(ecbnn::method_named(name));
     const auto whole =
         on_threads(1, [&] { return trained(Trainer(blobs(0), target, shape, kShort)); });
     for (const Index stop : {2, 4, 6}) {
@@ -76,8 +76,8 @@ TEST_CASE("Every method resumes exactly, whatever the threads, and never reads t
 
 TEST_CASE("Source-only training does not depend on the target") {
   const ecbnn::TrainOptions options{.steps = 3, .streams = 2};
-  CHECK(trained(Trainer(blobs(0), blobs(1), small(Method::source_only), options)) ==
-        trained(Trainer(blobs(0), blobs(9), small(Method::source_only), options)));
+  CHECK(trained(Trainer(blobs(0), blobs(1), tiny(Method::source_only), options)) ==
+        trained(Trainer(blobs(0), blobs(9), tiny(Method::source_only), options)));
 }
 
 TEST_CASE("The units of the data do not matter") {
@@ -90,14 +90,14 @@ TEST_CASE("The units of the data do not matter") {
     return data;
   };
   const ecbnn::TrainOptions options{.steps = 3, .streams = 2};
-  Trainer plain(circle(Domain::source), circle(Domain::target), small(), options);
-  Trainer other(rescaled(circle(Domain::source)), rescaled(circle(Domain::target)), small(),
+  Trainer plain(circle(Domain::source), circle(Domain::target), tiny(), options);
+  Trainer other(rescaled(circle(Domain::source)), rescaled(circle(Domain::target)), tiny(),
                 options);
   CHECK_THAT(plain.step().losses.total, WithinRel(other.step().losses.total, 1e-7));
 }
 
 TEST_CASE("A step that fails changes nothing") {
-  Trainer trainer(blobs(0), blobs(1), small(), kShort);
+  Trainer trainer(blobs(0), blobs(1), tiny(), kShort);
   trainer.step();
   ecbnn::Checkpoint<double> spoilt = trainer.checkpoint();
   std::ranges::fill(spoilt.state.critics, 1e200);
@@ -105,14 +105,14 @@ TEST_CASE("A step that fails changes nothing") {
   CHECK_THROWS_WITH(doomed.step(), says("diverged at step 2"));
   ecbnn::Checkpoint<double> after = doomed.checkpoint();
   after.state.critics = trainer.checkpoint().state.critics;
-  const std::vector<double> unbroken = trained(Trainer(blobs(0), blobs(1), small(), kShort));
+  const std::vector<double> unbroken = trained(Trainer(blobs(0), blobs(1), tiny(), kShort));
   CHECK(trained(Trainer(blobs(0), blobs(1), after)) == unbroken);
   spoilt.state.cursors[1] = 1000;
   CHECK_THROWS_WITH(Trainer(blobs(0), blobs(1), spoilt), says("does not fit"));
 }
 
 TEST_CASE("A time limit that has passed ends the schedule") {
-  Trainer trainer(blobs(0), blobs(1), small(), {.steps = 1000, .minutes = 1e-12, .streams = 2});
+  Trainer trainer(blobs(0), blobs(1), tiny(), {.steps = 1000, .minutes = 1e-12, .streams = 2});
   CHECK(trainer.step().steps == 1);
   CHECK(trainer.done());
 }
@@ -142,14 +142,15 @@ TEST_CASE("Validation reads every frame, and names the data") {
   CHECK_THROWS_WITH(validate(ecbnn::sequences_of(frames, 5), "day 1", {3}),
                     says("a frame of day 1 has 2 features, but the model takes 3"));
   CHECK_THROWS_WITH(validate(ecbnn::Sequences{}, "day 1"), says("day 1 has 0 sequences"));
-  frames(1, 14) = std::nan("");
+  frames(0, 3) = std::nan("");
+  frames(1, 14) = HUGE_VAL;
   CHECK_THROWS_WITH(validate(ecbnn::sequences_of(frames, 5), "day 1"),
                     says("value 1 of frame 4 of sequence 2 of day 1"));
 }
 
 TEST_CASE("A warm training step allocates nothing") {
   Trainer trainer(
-      blobs(0), blobs(1), small(),
+      blobs(0), blobs(1), tiny(),
       {.steps = 30, .streams = 2, .shards = 1, .pairs = 4, .weights = {.self_training = 1}});
   trainer.run([](const ecbnn::Progress& progress) { return progress.step < 20; });
   const long before = allocations;

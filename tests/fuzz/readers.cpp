@@ -131,6 +131,10 @@ void matrix_market(std::string_view input) {
 }
 
 void npy(std::string_view input) {
+  if (input.starts_with("PK")) {
+    check_array(support::read_array(file_holding("arrays.npz", input), {"x"}));
+    return;
+  }
   check_array(goes_through_file(input) ? support::read_array(file_holding("array", input))
                                        : support::parse_array(std::string(input), "array"));
 }

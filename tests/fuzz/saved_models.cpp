@@ -1,9 +1,10 @@
 /// @file
-/// The target for both formats of saved model. What loads must save, and load again the same.
+/// The target for saved models and label posteriors. What loads must save, and load again the same.
 #include <string>
 
 #include "fuzz/targets.hpp"
 #include "mfed/io/ecbnn.hpp"
+#include "mfed/io/ecbnn_streams.hpp"
 #include "mfed/io/models.hpp"
 
 namespace fuzz {
@@ -93,9 +94,21 @@ void check_ecbnn(std::string_view input) {
   }
 }
 
+void check_posterior(std::string_view input) {
+  using detail::PosteriorParts;
+  const std::string saved = PosteriorParts::encode(
+      PosteriorParts::decode(detail::seal_file(std::string(input.substr(0, input.size() - 4)))));
+  require(PosteriorParts::encode(PosteriorParts::decode(saved)) == saved,
+          "a posterior loads as it was saved");
+}
+
 }  // namespace
 
 void saved_models(std::string_view input) {
+  if (input.starts_with(detail::kPosteriorFile.magic)) {
+    check_posterior(input);
+    return;
+  }
   (input.starts_with(detail::kEcbnnMagic) ? check_ecbnn : check_design_model)(input);
 }
 

@@ -123,7 +123,7 @@ TEST_CASE("The checksum is CRC-32, and catches damage anywhere") {
 }
 
 TEST_CASE("A file with a right checksum and wrong contents is refused") {
-  CHECK_THROWS_WITH(decode_with("ECBN", "ECBN\2"), says("format version is 2"));
+  CHECK_THROWS_WITH(decode_with("ECBN", "ECBN\3"), says("format version is 3"));
   CHECK_THROWS_WITH(decode_with("\"chunk\":7", "\"chunk\":0"), says("chunk is 0"));
   CHECK_THROWS_WITH(decode_with("\"horizon\":40", "\"horizon\":-4"), says("\"horizon\" is -4"));
   CHECK_THROWS_WITH(decode_with("\"classes\"", "\"clashes\""), says("\"classes\" is missing"));
@@ -154,7 +154,7 @@ TEST_CASE("A file that is huge, cut short or of a later version is refused in li
   CHECK_THAT(claiming("/note", std::string(std::size_t{1} << 20U, 'x')), says("from 2 to 1048576"));
   const std::string whole = encoded(example());
   CHECK_THAT(refusal(whole.substr(0, whole.size() / 2)), says("cut short"));
-  CHECK_THAT(refusal("MFEDECBN\2", std::uintmax_t{1} << 31U), says("format version is 2"));
+  CHECK_THAT(refusal("MFEDECBN\3", std::uintmax_t{1} << 31U), says("format version is 3"));
   CHECK_THAT(refusal(whole, (std::uintmax_t{1} << 31U) + 1), says("the limit is 2147483648"));
   std::filesystem::remove(path);
 }

@@ -6,6 +6,15 @@
 namespace test::io_test {
 
 GIVES(void, mfed::atomic_write(std::filesystem::path(), std::string_view()));
+GIVES(void, mfed::check_writable(std::filesystem::path()));
+
+namespace ecbnn = mfed::ecbnn;
+extern const ecbnn::Stream<> kStream;
+extern const ecbnn::LabelPosterior kPosterior;
+GIVES(void, ecbnn::save_stream(kStream, "file"));
+GIVES(ecbnn::Stream<>, ecbnn::load_stream(kStream.model(), "file"));
+GIVES(void, ecbnn::save_posterior(kPosterior, "file"));
+GIVES(ecbnn::LabelPosterior, ecbnn::load_posterior("file"));
 
 GIVES(nlohmann::json, mfed::parse_json(std::string_view()));
 

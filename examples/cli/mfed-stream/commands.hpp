@@ -19,7 +19,9 @@ struct Console {
 struct TrainArguments {
   std::string source{};
   std::string labels{};
+  std::string lengths{};
   std::string target{};
+  std::string target_lengths{};
   std::string out{};
   std::string method{};                 ///< Empty for the default.
   std::vector<std::string> settings{};  ///< For `Recipe::set`.
@@ -30,8 +32,11 @@ struct PredictArguments {
   std::string model{};
   std::string frames{};
   std::string out{};
+  std::string lengths{};
   std::string disagreement{};
+  std::string misfit{};
   std::string domain = "target";
+  bool no_filter = false;
 };
 
 /// What `experiment` and `labelling` share.
@@ -45,18 +50,14 @@ struct TaskArguments {
 
 struct ExperimentArguments : TaskArguments {
   /// Each is a method, then any settings after colons.
-  std::vector<std::string> methods{"ecbnn",
-                                   "ecbnn:invariance=0",
-                                   "ecbnn:invariance=0:pfde=0",
-                                   "source-only",
-                                   "dann",
-                                   "fine-tune",
-                                   "adda",
-                                   "cida"};
+  std::vector<std::string> methods{"ecbnn", "no-filter", "paper",        "source-only",
+                                   "dann",  "fine-tune", "adda",         "cida",
+                                   "dsan",  "eda",       "running-norm", "t3a"};
   bool crop = false;
 };
 
 struct LabellingArguments : TaskArguments {
+  std::string method = "ecbnn";
   std::vector<std::string> models{};        ///< None, one for all seeds, or one for each.
   std::pair<double, double> cheap{0.3, 1};  ///< The share of wrong answers, and the cost.
   std::pair<double, double> expensive{0.02, 5};

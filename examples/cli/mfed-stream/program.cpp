@@ -8,6 +8,10 @@ namespace {
 
 using support::add_list;
 
+std::string not_empty(const std::string& path) {
+  return path.empty() ? "it must name a file" : "";
+}
+
 /// `--NAME VALUE`, as another spelling of `--set NAME=VALUE`.
 void add_setting(CLI::App& command, std::vector<std::string>& settings, const std::string& name,
                  const std::string& help) {
@@ -42,16 +46,22 @@ void add_train(CLI::App& app, TrainArguments& given, const Console& console) {
       *app.add_subcommand("train", "Train on a labelled source and an unlabelled target");
   command
       .add_option("--source", given.source,
-                  "A .npy or IDX file: sequences x frames x features, or sequences x frames x "
-                  "height x width")
+                  "An array of sequences x frames x features, or of sequences x frames x height x "
+                  "width, or a CSV file with a row for each frame and a column \"sequence\"")
       ->required();
-  command
-      .add_option("--labels", given.labels, "The source's classes from 0, by sequence or by frame")
-      ->required();
+  command.add_option("--labels", given.labels,
+                     "The source's classes from 0, by sequence or by frame (default: those in the "
+                     "source's own table or .npz file)");
+  command.add_option("--lengths", given.lengths,
+                     "The length of each source sequence, if they differ");
   command.add_option("--target", given.target, "Sequences from the drifting domain")->required();
-  command.add_option("--out", given.out, "The model, and until then the checkpoint")->required();
-  command.add_option("--method", given.method,
-                     "ecbnn (the default), source-only, dann, adda or cida");
+  command.add_option("--target-lengths", given.target_lengths, "The same lengths for the target");
+  command.add_option("--out", given.out, "The model, and until then the checkpoint")
+      ->required()
+      ->check(not_empty);
+  command.add_option(
+      "--method", given.method,
+      "ecbnn (the default), paper, source-only, dann, adda, cida, dsan, eda, running-norm or t3a");
   add_setting(command, given.settings, "seed", "Fixes all randomness (default 0)");
   add_settings(command, given.settings);
   command.add_flag("--resume", given.resume, "Go on from the checkpoint at --out");
@@ -63,35 +73,40 @@ void add_predict(CLI::App& app, PredictArguments& given, const Console& console)
       *app.add_subcommand("predict", "Run each sequence through a model as a stream");
   command.add_option("model", given.model, "A file from train")->required();
   command.add_option("frames", given.frames, "Sequences, as for train")->required();
-  command.add_option("--out", given.out, "A .npy file: sequences x frames x classes")->required();
+  command.add_option("--out", given.out, "A .npy file: sequences x frames x classes")
+      ->required()
+      ->check(not_empty);
   command.add_option("--disagreement", given.disagreement,
                      "Also write the particles' disagreement in nats: sequences x frames");
-  command.add_option("--domain", given.domain, "Where the frames are from; most models ignore it")
+  command.add_option("--misfit", given.misfit,
+                     "Also write each frame's misfit; above 1 the stream has lost track");
+  command.add_option("--lengths", given.lengths, "The length of each sequence, if they differ");
+  command.add_flag("--no-filter", given.no_filter, "Use the encoder alone");
+  command.add_option("--domain", given.domain, "Where the frames are from")
       ->check(CLI::IsMember({"source", "target"}));
   command.callback([&] { predict(given, console); });
 }
 
-/// A command that runs one of the three tasks, and writes to the folder NAME-`suffix`.
+/// A command that runs one of the tasks, and writes to the folder NAME-`suffix`.
 CLI::App& add_task_command(CLI::App& app, const char* name, const char* help, TaskArguments& given,
                            const std::string& suffix) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option("name", given.name)
       ->required()
-      ->check(CLI::IsMember({"circle", "digits", "views"}));
-  command.add_option("--data", given.data, "The folder of data, for digits and views");
+      ->check(CLI::IsMember({"circle", "digits", "views", "drift", "gaussians"}));
+  command.add_option("--data", given.data, "The folder of data, for digits, views and drift");
   command.add_option("--out", given.out, "The folder for results (default: NAME-" + suffix + ")");
-  add_list(command, "--seeds", given.seeds, "Such as 1,2,3")->capture_default_str();
+  add_list(command, "--seeds", given.seeds, "Such as 1,2,3 (default: 1, or for labelling 1 to 5)");
   add_settings(command, given.settings);
   return command;
 }
 
 void add_experiment(CLI::App& app, ExperimentArguments& given, const Console& console) {
   given.seeds = {1};
-  CLI::App& command = add_task_command(app, "experiment", "Repeat one of the paper's experiments",
-                                       given, "results");
-  add_list(
-      command, "--methods", given.methods,
-      "Such as dann,fine-tune,ecbnn:pfde=0:particles=8 (default: every method and two ablations)");
+  CLI::App& command = add_task_command(
+      app, "experiment", "Compare the methods on a drifting stream", given, "results");
+  add_list(command, "--methods", given.methods,
+           "Such as dann,fine-tune,ecbnn:pfde=0:particles=8 (default: every method)");
   command.add_flag("--crop", given.crop,
                    "For digits: cut off MNIST's margin, which makes the task easier");
   command.callback([&] { experiment(given, console); });
@@ -103,10 +118,13 @@ void add_labelling(CLI::App& app, LabellingArguments& given, const Console& cons
       app, "labelling", "Buy labels from simulated annotators, and measure accuracy against spend",
       given, "labelling");
   add_list(command, "--models", given.models, "Trained models: one, or one for each seed");
+  command.add_option("--method", given.method, "What to train (default: ecbnn)");
   command.add_option("--budget", given.budget, "What each strategy may spend (default: 500)");
-  add_list(command, "--cheap", given.cheap, "The cheap annotator (default: 0.3,1)")
+  command.add_option("--cheap", given.cheap, "The cheap annotator (default: 0.3,1)")
+      ->delimiter(',')
       ->type_name("WRONG,COST");
-  add_list(command, "--dear", given.expensive, "The expensive annotator (default: 0.02,5)")
+  command.add_option("--dear", given.expensive, "The expensive annotator (default: 0.02,5)")
+      ->delimiter(',')
       ->type_name("WRONG,COST");
   command.callback([&] { labelling(given, console); });
 }

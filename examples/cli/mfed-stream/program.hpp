@@ -12,4 +12,7 @@ namespace stream {
 /// input or usage, and 1 for anything else, an interruption included.
 int run(const std::vector<std::string>& arguments, std::ostream& results, std::ostream& messages);
 
+/// The signal that interrupted the latest training, or 0.
+int interrupting_signal();
+
 }  // namespace stream

@@ -9,12 +9,15 @@
 #include <utility>
 
 #include "mfed-stream/commands.hpp"
-#include "mfed-stream/data.hpp"
+#include "mfed-stream/data/data.hpp"
+#include "mfed-stream/program.hpp"
 #include "mfed-stream/recipe.hpp"
 #include "mfed/ecbnn/train/trainer.hpp"
 #include "mfed/io/ecbnn.hpp"
+#include "support/arrays/array.hpp"
 #include "support/common.hpp"
 #include "support/write/format.hpp"
+#include "support/write/outputs.hpp"
 
 namespace stream {
 namespace {
@@ -35,7 +38,8 @@ class ProgressPrinter {
         {"kl", &Losses::kl},
         {"pfde", &Losses::pfde},
         {"invariance", &Losses::invariance},
-        {"self-training", &Losses::self_training}};
+        {"self-training", &Losses::self_training},
+        {"reconstruction", &Losses::reconstruction}};
     for (const auto& [name, term] : terms) {
       sums_.*term += progress.losses.*term;
     }
@@ -67,9 +71,9 @@ class ProgressPrinter {
 class Interruption {
  public:
   Interruption() {
-    flag = false;
-    interrupt_ = std::signal(SIGINT, note);
-    terminate_ = std::signal(SIGTERM, note);
+    received = 0;
+    interrupt_ = catch_unless_ignored(SIGINT);
+    terminate_ = catch_unless_ignored(SIGTERM);
   }
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
@@ -78,17 +82,26 @@ class Interruption {
     std::signal(SIGTERM, terminate_);
   }
 
-  static bool requested() { return flag; }
+  static inline std::atomic<int> received = 0;
 
  private:
+  using Handler = void (*)(int);
+
+  static Handler catch_unless_ignored(int number) {
+    const Handler before = std::signal(number, note);
+    if (before == SIG_IGN) {
+      std::signal(number, SIG_IGN);  // As a background job expects.
+    }
+    return before;
+  }
+
   static void note(int number) {
-    flag = true;
+    received = number;
     std::signal(number, SIG_DFL);
   }
 
-  static inline std::atomic<bool> flag = false;
-  void (*interrupt_)(int) = nullptr;
-  void (*terminate_)(int) = nullptr;
+  Handler interrupt_ = nullptr;
+  Handler terminate_ = nullptr;
 };
 
 Recipe with_arguments(Recipe recipe, const TrainArguments& arguments) {
@@ -112,10 +125,48 @@ void reconcile(mfed::ecbnn::Checkpoint<>& checkpoint, const TrainArguments& argu
   }
 }
 
-/// Trains to the end, keeping a checkpoint at `path` until the model takes its place. A checkpoint
+/// Where checkpoints go: to the model's own file, unless that holds something that must outlast an
+/// interruption, such as a finished model.
+std::string checkpoint_path(const std::string& out) {
+  std::string beside = out + ".checkpoint";
+  try {
+    const bool free = !std::filesystem::exists(out) || !mfed::ecbnn::load_checkpoint(out).done();
+    return free && !std::filesystem::exists(beside) ? out : beside;
+  } catch (const mfed::InputError&) {
+    return beside;
+  }
+}
+
+const char* what_is_followed(mfed::ecbnn::Follows follows) {
+  using mfed::ecbnn::Follows;
+  return follows == Follows::flow ? "The filter will follow a flow that consecutive frames show.\n"
+         : follows == Follows::classes
+             ? "The filter will follow the movement of the classes.\n"
+             : "The filter found nothing that it can follow, so the encoder will adapt alone.\n";
+}
+
+/// The source with its labels, and the target.
+std::pair<mfed::ecbnn::Sequences, mfed::ecbnn::Sequences> read_domains(
+    const TrainArguments& arguments) {
+  const bool holds_labels =
+      is_table(arguments.source) ||
+      (support::is_npz(arguments.source) && support::npz_names(arguments.source).size() > 1);
+  if (arguments.labels.empty() && !holds_labels) {
+    support::reject(
+        "--labels is required, unless the source is a table or a .npz file that holds them");
+  }
+  Frames source = read_frames(arguments.source, arguments.lengths);
+  attach_labels(source, arguments.labels.empty() ? support::array_file(arguments.source).string()
+                                                 : arguments.labels);
+  Frames target =
+      read_frames(arguments.target, arguments.target_lengths, source.data.shape, source.data.names);
+  return {std::move(source.data), std::move(target.data)};
+}
+
+/// Trains to the end, keeping a checkpoint at `path` until the model is at `out`. A checkpoint
 /// counts as good once the steps after it have gone well.
 void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& path,
-                            const Console& console) {
+                            const std::string& out, const Console& console) {
   constexpr mfed::Index kStepsBetweenCopies = 25;
   constexpr double kSecondsBetweenSaves = 20;
   const Interruption interruption;
@@ -133,7 +184,7 @@ void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& 
           saved_at = progress.seconds;
         }
       }
-      return !Interruption::requested();
+      return Interruption::received == 0;
     });
   } catch (const mfed::NumericalError& error) {
     save(good, path);
@@ -146,10 +197,13 @@ void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& 
     throw mfed::Error(support::concat("interrupted after step ", latest.step(),
                                       ". The checkpoint is in ", path, "; add --resume to go on"));
   }
-  save(latest.model, path);
+  save(latest.model, out);
+  if (path != out) {
+    std::filesystem::remove(path);
+  }
   console.results << "Trained " << to_string(latest.model.architecture().method) << " for "
                   << latest.step() << " steps in " << support::format_number(latest.seconds(), 3)
-                  << " s. The model is in " << support::printable(path) << ".\n";
+                  << " s. The model is in " << support::printable(out) << ".\n";
 }
 
 }  // namespace
@@ -157,10 +211,14 @@ void train_with_checkpoints(mfed::ecbnn::Trainer<>& trainer, const std::string& 
 void train(const TrainArguments& arguments, const Console& console) {
   const auto start = std::chrono::steady_clock::now();
   with_arguments({}, arguments);  // A mistake is reported before any data are read.
-  check_output(arguments.out, {arguments.source, arguments.labels, arguments.target});
+  support::check_outputs({arguments.out},
+                         files_of({arguments.source, arguments.labels, arguments.lengths,
+                                   arguments.target, arguments.target_lengths}));
   std::optional<mfed::ecbnn::Checkpoint<>> checkpoint;
-  if (arguments.resume && std::filesystem::exists(arguments.out)) {
-    checkpoint = mfed::ecbnn::load_checkpoint(arguments.out);
+  const std::string path = checkpoint_path(arguments.out);
+  if (const std::string& latest = std::filesystem::exists(path) ? path : arguments.out;
+      arguments.resume && std::filesystem::exists(latest)) {
+    checkpoint = mfed::ecbnn::load_checkpoint(latest);
     if (checkpoint->done()) {
       console.results << support::printable(arguments.out) << " is fully trained already.\n";
       return;
@@ -170,8 +228,7 @@ void train(const TrainArguments& arguments, const Console& console) {
   } else if (arguments.resume) {
     console.messages << "There is no checkpoint to resume, so training starts afresh.\n";
   }
-  const mfed::ecbnn::Sequences source = read_sequences(arguments.source, arguments.labels);
-  const mfed::ecbnn::Sequences target = read_sequences(arguments.target);
+  const auto [source, target] = read_domains(arguments);
   Recipe recipe =
       with_arguments({architecture_for(source.shape), options_for(source.shape)}, arguments);
   // The time limit covers reading the data too.
@@ -181,7 +238,14 @@ void train(const TrainArguments& arguments, const Console& console) {
   mfed::ecbnn::Trainer<> trainer =
       checkpoint ? mfed::ecbnn::Trainer<>(source, target, std::move(*checkpoint))
                  : mfed::ecbnn::Trainer<>(source, target, recipe.architecture, recipe.options);
-  train_with_checkpoints(trainer, arguments.out, console);
+  if (!checkpoint && recipe.architecture.method == mfed::ecbnn::Method::ecbnn) {
+    console.messages << what_is_followed(trainer.model().follows());
+  }
+  train_with_checkpoints(trainer, path, arguments.out, console);
+}
+
+int interrupting_signal() {
+  return Interruption::received;
 }
 
 mfed::ecbnn::Checkpoint<> Recipe::train(const mfed::ecbnn::Sequences& source,

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "mfed/commands/commands.hpp"
+#include "mfed/io/atomic_write.hpp"
 #include "mfed/study/study.hpp"
 #include "support/common.hpp"
 #include "support/program.hpp"
@@ -27,19 +28,11 @@ struct Arguments {
   Output output{};
 };
 
-/// The parser would read `010` as octal, and an empty value as no value.
 template <class Target>
 void add_whole(CLI::App& command, const std::string& name, Target& target,
                const std::string& help) {
   const auto read = [name, &target](const std::string& text) {
-    std::int64_t value = 0;
-    const char* const last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, value);
-    if (error != std::errc{} || end != last || value < 0) {
-      support::reject(name, " is ", support::in_quotes(text),
-                      "; it must be a whole number from 0 to 2^63 - 1");
-    }
-    target = value;
+    target = support::read_whole<std::int64_t>(name, text);
   };
   command.add_option_function<std::string>(name, read, help)->type_name("N");
 }
@@ -66,6 +59,16 @@ CLI::Option* add_text(CLI::App& command, const std::string& name, std::optional<
       name, [&target](const std::string& text) { target = text; }, help);
 }
 
+/// A file that cannot be written is refused at once, before the work that would fill it.
+CLI::Option* add_written(CLI::App& command, const std::string& name,
+                         std::optional<std::filesystem::path>& target, const std::string& help) {
+  const auto read = [&target](const std::string& text) {
+    mfed::check_writable(text);
+    target = text;
+  };
+  return command.add_option_function<std::string>(name, read, help);
+}
+
 void add_limits(CLI::App& command, Limits& limits, const std::string& count_help) {
   add_whole(command, "--count", limits.count, count_help);
   add_number(command, "--budget", limits.budget,
@@ -79,7 +82,7 @@ void add_output(CLI::App& command, Output& output) {
   command.add_option_function<std::string>("--format", set_format, "Of the results [table]")
       ->check(CLI::IsMember({"table", "csv", "json"}).description(""))
       ->type_name("table|csv|json");
-  add_text(command, "--report", output.report, "Also write a page with plots")
+  add_written(command, "--report", output.report, "Also write a page with plots")
       ->type_name("FILE.html");
 }
 
@@ -102,7 +105,8 @@ void add_slices_command(CLI::App& app, Arguments& given) {
       ->required()
       ->type_name("");
   const auto add_repeated = [&](const char* name, auto& list, const char* type, const char* help) {
-    return command.add_option(name, list, help)->allow_extra_args(false)->type_name(type);
+    const auto take = [&list](const std::string& text) { list.emplace_back(text); };
+    return support::add_repeated(command, name, take, help)->type_name(type);
   };
   CLI::Option* const value =
       add_repeated("--value", slices.values, "NAME", "A gene or column to map; repeat for more");
@@ -147,7 +151,7 @@ void add_slices_command(CLI::App& app, Arguments& given) {
   command.add_flag("--fragments", slices.fragments, "Keep each cut within one piece of the tissue");
   add_whole(command, "--seed", slices.seed, "For subsampling and the random comparison [0]");
   add_output(command, given.output);
-  add_text(command, "--map", given.output.map, "Also write each gene's estimate at each spot")
+  add_written(command, "--map", given.output.map, "Also write each gene's estimate at each spot")
       ->needs(value)
       ->type_name("FILE.csv");
   command.footer("Example:\n  mfed slices outs --value Pcp2 --count 5 --report pcp2.html");
@@ -207,7 +211,7 @@ void add_replay_command(CLI::App& app, Arguments& given) {
 CLI::App& add_model_command(CLI::App& app, Arguments& given, const std::string& name,
                             const std::string& help) {
   CLI::App& command = add_study_command(app, given, name, help);
-  add_text(command, "--save-model", given.output.model, "Also write the fitted model")
+  add_written(command, "--save-model", given.output.model, "Also write the fitted model")
       ->type_name("FILE.json");
   return command;
 }

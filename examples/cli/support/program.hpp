@@ -3,19 +3,63 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <concepts>
 #include <functional>
+#include <limits>
+#include <memory>
 #include <new>
 #include <ostream>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "support/common.hpp"
+#include "support/read/names.hpp"
 #include "support/write/format.hpp"
 
 namespace support {
 
-/// An option whose values are separated by commas.
-template <class List>
-CLI::Option* add_list(CLI::App& command, const char* flag, List& values, const std::string& help) {
-  return command.add_option(flag, values, help)->delimiter(',')->allow_extra_args(false);
+/// An option that may be repeated, and calls `take` with each value just as it was typed. The
+/// parser's own lists would take `[S]` for a list that holds `S`.
+inline CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
+                                 const std::function<void(const std::string&)>& take,
+                                 const std::string& help) {
+  return command.add_option_function<std::string>(flag, take, help)->trigger_on_parse();
+}
+
+/// The parser would read `010` as octal, and let `-1` wrap around.
+template <std::integral Whole>
+Whole read_whole(const std::string& flag, const std::string& text) {
+  Whole value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc{} || end != last || text.starts_with('-')) {
+    reject(flag, " is ", in_quotes(text), "; it must be a whole number from 0 to 2^",
+           std::numeric_limits<Whole>::digits, " - 1");
+  }
+  return value;
+}
+
+/// An option whose texts or whole numbers are separated by commas. They replace any default.
+template <class Value>
+CLI::Option* add_list(CLI::App& command, const std::string& flag, std::vector<Value>& values,
+                      const std::string& help) {
+  const auto take = [flag, &values, given = std::make_shared<bool>()](const std::string& text) {
+    values.resize(std::exchange(*given, true) ? values.size() : 0);
+    std::istringstream parts(text);
+    for (std::string part; std::getline(parts, part, ',') || values.empty();) {
+      if constexpr (std::integral<Value>) {
+        values.push_back(read_whole<Value>(flag, part));
+      } else if (!part.empty() || text.empty()) {
+        values.push_back(part);
+      } else if (!parts) {
+        reject(flag, " is ", in_quotes(text), "; it must name something");
+      }
+    }
+  };
+  return add_repeated(command, flag, take, help);
 }
 
 /// Parses the arguments, which runs the callback of their command. With none it shows the help.

@@ -14,8 +14,8 @@
 namespace mfed::detail {
 
 /// In the order of `Method`.
-inline constexpr std::array<std::string_view, 5> kMethodNames{"ecbnn", "source-only", "dann",
-                                                              "adda", "cida"};
+inline constexpr std::array<std::string_view, 10> kMethodNames{
+    "ecbnn", "source-only", "dann", "adda", "cida", "paper", "dsan", "eda", "running-norm", "t3a"};
 
 }  // namespace mfed::detail
 
@@ -24,11 +24,16 @@ namespace mfed::ecbnn {
 /// How a model is trained to adapt. The baselines have ECBNN's encoder, with one learned matrix in
 /// place of the particles.
 enum class Method : std::uint8_t {
-  ecbnn,
-  source_only,  ///< No adaptation.
-  dann,         ///< A domain discriminator behind a gradient reversal.
-  adda,         ///< The source alone at first; then the encoder learns to fool a discriminator.
-  cida,         ///< The encoder is told the domain and frame number, which an adversary regresses.
+  ecbnn,         ///< The paper's network, behind a filter that the frames correct.
+  source_only,   ///< No adaptation.
+  dann,          ///< A domain discriminator behind a gradient reversal.
+  adda,          ///< The source alone at first; then the encoder learns to fool a discriminator.
+  cida,          ///< The encoder is told the domain and frame number, which an adversary regresses.
+  paper,         ///< ECBNN as it was published, with no filter.
+  dsan,          ///< DANN with an encoder that is told the domain, and a decoder.
+  eda,           ///< The last layer goes on training in the stream, towards the source's logits.
+  running_norm,  ///< Source-only training; the stream then normalises by its own statistics.
+  t3a,           ///< Source-only training; the stream then classifies by its own surest frames.
 };
 
 /// As the programs and the saved files spell it.
@@ -43,7 +48,8 @@ inline Method method_named(std::string_view name) {
     }
   }
   detail::reject("the method is '", name.substr(0, 40),
-                 "'; it must be ecbnn, source-only, dann, adda or cida");
+                 "'; it must be ecbnn, paper, source-only, dann, adda, cida, dsan, eda, "
+                 "running-norm or t3a");
 }
 
 enum class Domain : std::uint8_t { source, target };
@@ -72,6 +78,7 @@ struct Architecture {
   bool chunk_statistics = false;   ///< The history also holds the last chunk's mean features.
   bool bypass = true;              ///< The classifier sees the deterministic branch too.
   bool domain_statistics = false;  ///< Batch norm keeps each domain's statistics apart.
+  double pace = 1;  ///< Multiplies how fast EDA, running statistics and T3A adapt in a stream.
 };
 
 /// How much each term counts in the training loss. A weight of 0 switches its term off.
@@ -81,7 +88,8 @@ struct LossWeights {
   double kl = 1;
   double pfde = 0.01;
   double invariance = 0.2;
-  double self_training = 0;  ///< Needs one class to a sequence. See `with_self_training`.
+  double self_training = 0;   ///< Needs one class to a sequence. See `with_self_training`.
+  double reconstruction = 1;  ///< DSAN's.
 };
 
 /// The schedule, the batches and the loss of a training run.
@@ -153,6 +161,7 @@ void for_each_setting(Architecture& a, const Visit& visit) {
   visit("chunk_statistics", a.chunk_statistics, 0, 1);
   visit("bypass", a.bypass, 0, 1);
   visit("domain_statistics", a.domain_statistics, 0, 1);
+  visit("pace", a.pace, 0.05, 20);
 }
 
 template <class Visit>
@@ -178,6 +187,7 @@ void for_each_setting(TrainOptions& o, const Visit& visit) {
   visit("pfde", o.weights.pfde, 0, 1e6);
   visit("invariance", o.weights.invariance, 0, 1e6);
   visit("self_training", o.weights.self_training, 0, 1e6);
+  visit("reconstruction", o.weights.reconstruction, 0, 1e6);
 }
 
 }  // namespace mfed::ecbnn
@@ -189,6 +199,16 @@ void check_settings(Options options) {
   for_each_setting(options, [](std::string_view name, auto value, double least, double most) {
     check_within(name, static_cast<double>(value), least, most);
   });
+}
+
+/// Whether the method's training is that of `source_only`.
+inline bool trains_on_source_alone(ecbnn::Method method) {
+  using ecbnn::Method;
+  return method == Method::source_only || method == Method::running_norm || method == Method::t3a;
+}
+
+inline bool has_bayesian_layer(ecbnn::Method method) {
+  return method == ecbnn::Method::ecbnn || method == ecbnn::Method::paper;
 }
 
 inline constexpr Index kMaxFrameSize = Index{1} << 20U;

@@ -1,8 +1,14 @@
 /// @file
 /// Saves and loads an ECBNN of floats, alone or with the state of its training. A save replaces its
 /// file atomically. A load that fails throws an InputError naming the file and the reason.
+///
+/// The contents are the length of a JSON header (4 bytes), the header, and arrays. Version 2 adds
+/// the scaling's limits and the filter after the statistics, two numbers before a checkpoint's
+/// arrays, and its header has two more settings and any features' names.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -14,7 +20,7 @@
 
 #include "mfed/ecbnn/train/checkpoint.hpp"
 #include "mfed/io/atomic_write.hpp"
-#include "mfed/io/ecbnn_container.hpp"
+#include "mfed/io/ecbnn_filter.hpp"
 #include "mfed/io/json_field.hpp"
 
 namespace mfed::detail {
@@ -29,8 +35,12 @@ nlohmann::json settings_to_json(Options options) {
 
 template <class Options>
 Options settings_from_json(const saved::Field& object) {
+  constexpr std::array<std::string_view, 2> kNewer{"pace", "reconstruction"};  // Than version 1.
   Options options;
   for_each_setting(options, [&]<class Value>(const char* name, Value& value, double, double) {
+    if (std::ranges::count(kNewer, name) > 0 && !object.json().contains(name)) {
+      return;
+    }
     if constexpr (std::is_same_v<Value, bool>) {
       value = object[name].flag();
     } else if constexpr (std::is_integral_v<Value>) {
@@ -69,6 +79,9 @@ inline nlohmann::json ecbnn_header(const ecbnn::Model<>& model,
                          {"radius", framing.radius},
                          {"contrast", framing.contrast}};
   }
+  if (!model.scaling().names.empty()) {
+    header["names"] = model.scaling().names;
+  }
   header["architecture"] = settings_to_json(a);
   header["layout"] = model.parameters().layout();
   if (training != nullptr) {
@@ -83,24 +96,27 @@ inline nlohmann::json ecbnn_header(const ecbnn::Model<>& model,
 }
 
 inline std::string encode_ecbnn(const ecbnn::Model<>& model, const ecbnn::Checkpoint<>* training) {
-  const std::string header = ecbnn_header(model, training).dump();
-  std::string bytes(kEcbnnMagic);
-  put_number(bytes, kEcbnnVersion);
+  const std::string header =
+      ecbnn_header(model, training).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  check_within<std::size_t>("the length of the header", header.size(), 2, kMaxEcbnnHeaderBytes);
+  std::string bytes = begin_file(kEcbnnFile);
   put_number(bytes, static_cast<std::uint32_t>(header.size()));
   bytes += header;
   put_array<double>(bytes, model.scaling().centre, "centres");
   put_array<double>(bytes, model.scaling().spread, "spreads");
   put_array<float>(bytes, model.parameters().values, "parameters");
   put_array<float>(bytes, model.parameters().statistics, "statistics");
+  put_array<double>(bytes, model.scaling().limits, "limits");
+  put_drift(bytes, drift_of(model));
   if (training != nullptr) {
+    put_part(bytes, training->state.doubts.source);
+    put_part(bytes, training->state.doubts.target);
     put_array<std::int64_t>(bytes, training->state.cursors, "stream positions");
     for_each_training_array(training->state, [&](const auto& array, const char* name) {
       put_array<float>(bytes, array, name);
     });
   }
-  put_number(bytes, crc32_of(bytes));
-  check_ecbnn_size(bytes.size());
-  return bytes;
+  return seal_file(std::move(bytes));
 }
 
 /// Building a network takes memory, so the file must first be large enough to hold one. Whatever
@@ -118,6 +134,7 @@ inline void check_claimed_size(const ecbnn::Architecture& a, std::size_t centres
 }
 
 inline ecbnn::Model<> decode_model(const saved::Field& header, ByteReader& reader,
+                                   std::uint32_t version,
                                    const ecbnn::FrontEndMaker<float>& front_end) {
   auto a = settings_from_json<ecbnn::Architecture>(header["architecture"]);
   a.method = static_cast<ecbnn::Method>(
@@ -130,6 +147,12 @@ inline ecbnn::Model<> decode_model(const saved::Field& header, ByteReader& reade
     scaling.framing = {a.frame, part["background"].number(), part["radius"].number(),
                        part["contrast"].number()};
   }
+  if (header.json().contains("names")) {
+    const saved::Field names = header["names"];
+    for (Index i = 0; i < names.length(); ++i) {
+      scaling.names.push_back(names.entry(i).text());
+    }
+  }
   reader.array<double>(scaling.centre, "centres");
   reader.array<double>(scaling.spread, "spreads");
   std::vector<float> values;
@@ -137,6 +160,9 @@ inline ecbnn::Model<> decode_model(const saved::Field& header, ByteReader& reade
   reader.array<float>(values, "parameters");
   reader.array<float>(statistics, "statistics");
   check_claimed_size(a, scaling.centre.size(), values.size());
+  if (version > 1) {
+    reader.array<double>(scaling.limits, "limits");
+  }
   ecbnn::Model<> model(a, std::move(scaling), 0, front_end);
   nn::Parameters<float>& parameters = model.parameters();
   if (header["layout"].json() != nlohmann::json(parameters.layout())) {
@@ -148,6 +174,9 @@ inline ecbnn::Model<> decode_model(const saved::Field& header, ByteReader& reade
            " statistics where its layers have ", parameters.values.size(), " and ",
            parameters.statistics.size());
   }
+  if (version > 1) {
+    drift_of(model) = read_drift(reader, a);
+  }
   parameters.values = std::move(values);
   parameters.statistics = std::move(statistics);
   return model;
@@ -156,12 +185,13 @@ inline ecbnn::Model<> decode_model(const saved::Field& header, ByteReader& reade
 /// A model alone comes back as a checkpoint whose training is done.
 inline ecbnn::Checkpoint<> decode_ecbnn(std::string_view bytes,
                                         const ecbnn::FrontEndMaker<float>& front_end) {
-  ByteReader reader = open_ecbnn(bytes);
+  ByteReader reader = open_file(bytes, kEcbnnFile);
+  const std::uint32_t version = version_of(bytes, kEcbnnFile);
   const auto length = reader.number<std::uint32_t>();
   check_within("the length of its header", length, 2, kMaxEcbnnHeaderBytes);
   const nlohmann::json document = parse_json(reader.take(length));
   const saved::Field header(document);
-  ecbnn::Checkpoint<> result{decode_model(header, reader, front_end), {}, {.progress = 1}};
+  ecbnn::Checkpoint<> result{decode_model(header, reader, version, front_end), {}, {.progress = 1}};
   if (document.contains("training")) {
     const saved::Field part = header["training"];
     TrainingState<float>& state = result.state;
@@ -173,14 +203,16 @@ inline ecbnn::Checkpoint<> decode_ecbnn(std::string_view bytes,
     state.seconds = part["seconds"].not_negative();
     state.fingerprint = part["fingerprint"].whole<std::uint64_t>();
     check_within("its progress", state.progress, 0, 1);
+    if (version > 1) {
+      reader.part(state.doubts.source);
+      reader.part(state.doubts.target);
+    }
     reader.array<std::int64_t>(state.cursors, "stream positions");
     for_each_training_array(state, [&](std::vector<float>& array, const char* name) {
       reader.array<float>(array, name);
     });
   }
-  if (!reader.empty()) {
-    reject("it goes on after its last array");
-  }
+  reader.finish();
   return result;
 }
 
@@ -202,11 +234,9 @@ inline void save(const Checkpoint<>& checkpoint, const std::filesystem::path& pa
 inline Checkpoint<> load_checkpoint(
     const std::filesystem::path& path,
     const FrontEndMaker<float>& front_end = standard_front_end<float>) {
-  try {
-    return detail::decode_ecbnn(detail::read_ecbnn_file(path), front_end);
-  } catch (const InputError& error) {
-    detail::reject("cannot load ", path.string(), ": ", error.what());
-  }
+  return detail::load_file(path, detail::kEcbnnFile, [&](std::string_view bytes) {
+    return detail::decode_ecbnn(bytes, front_end);
+  });
 }
 
 /// Reads either kind of file.

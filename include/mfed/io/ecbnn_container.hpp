@@ -1,16 +1,19 @@
 /// @file
-/// The frame of a saved ECBNN. Every number is little-endian.
+/// The frame of a saved ECBNN, stream or label posterior. Every number is little-endian.
 ///
-///     "MFEDECBN" | version (4 bytes) | header length (4) | JSON header | arrays | CRC-32 (4)
+///     the kind (8 letters) | version (4 bytes) | contents | CRC-32 (4)
 ///
-/// An array is its length (8 bytes) and then its entries. The checksum covers all before it.
+/// An array is its length (8 bytes) and then its entries. A matrix is its number of rows (8) and
+/// then an array, column by column. The checksum covers all before it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -20,8 +23,15 @@
 
 namespace mfed::detail {
 
+/// A kind of file. Every version from 1 to `version` can be read.
+struct FileKind {
+  std::string_view magic;
+  std::uint32_t version;
+  std::string_view noun;
+};
+
 inline constexpr std::string_view kEcbnnMagic = "MFEDECBN";
-inline constexpr std::uint32_t kEcbnnVersion = 1;
+inline constexpr FileKind kEcbnnFile{kEcbnnMagic, 2, "ECBNN"};
 inline constexpr std::uint64_t kMaxEcbnnBytes = std::uint64_t{1} << 31U;
 inline constexpr std::uint32_t kMaxEcbnnHeaderBytes = 1U << 20U;
 
@@ -55,12 +65,29 @@ void put_number(std::string& bytes, Number number) {
 }
 
 /// Writes the entries as `Stored`.
-template <class Stored, class Number>
-void put_array(std::string& bytes, const std::vector<Number>& numbers, std::string_view name) {
+template <class Stored, class Numbers>
+void put_array(std::string& bytes, const Numbers& numbers, std::string_view name) {
   put_number<std::uint64_t>(bytes, numbers.size());
-  for (const Number number : numbers) {
+  for (const auto number : numbers) {
     check_finite(static_cast<double>(number), "a number among the ", name);
     put_number(bytes, static_cast<Stored>(number));
+  }
+}
+
+/// How a number is stored: a float as itself, and all else in eight bytes.
+template <class Number>
+using StoredAs = std::conditional_t<std::is_integral_v<Number>, std::int64_t, Number>;
+
+/// Writes a number, or an Eigen matrix or vector.
+template <class Part>
+void put_part(std::string& bytes, const Part& part) {
+  if constexpr (std::is_arithmetic_v<Part>) {
+    check_finite(static_cast<double>(part), "a number to be saved");
+    put_number(bytes, static_cast<StoredAs<Part>>(part));
+  } else {
+    put_number<std::int64_t>(bytes, part.rows());
+    put_array<typename Part::Scalar>(
+        bytes, std::span(part.data(), static_cast<std::size_t>(part.size())), "matrices");
   }
 }
 
@@ -68,8 +95,6 @@ void put_array(std::string& bytes, const std::vector<Number>& numbers, std::stri
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
-
-  bool empty() const { return rest_.empty(); }
 
   std::string_view take(std::uint64_t count) {
     if (count > rest_.size()) {
@@ -103,6 +128,32 @@ class ByteReader {
     }
   }
 
+  /// Reads what `put_part` wrote.
+  template <class Part>
+  void part(Part& out) {
+    if constexpr (std::is_arithmetic_v<Part>) {
+      out = static_cast<Part>(number<StoredAs<Part>>());
+      check_finite(static_cast<double>(out), "a number");
+    } else {
+      const auto rows = number<std::int64_t>();
+      std::vector<typename Part::Scalar> entries;
+      array<typename Part::Scalar>(entries, "entries of a matrix");
+      const std::int64_t count = std::ssize(entries);
+      if (rows < 0 || rows > count || (count > 0 && (rows == 0 || count % rows != 0)) ||
+          (Part::ColsAtCompileTime == 1 && rows != count)) {
+        reject("it has a matrix of ", rows, " rows and ", count, " entries");
+      }
+      out.resize(rows, rows > 0 ? count / rows : Part::ColsAtCompileTime == 1 ? 1 : 0);
+      std::ranges::copy(entries, out.data());
+    }
+  }
+
+  void finish() const {
+    if (!rest_.empty()) {
+      reject("it goes on after its last array");
+    }
+  }
+
  private:
   std::string_view rest_;
 };
@@ -114,30 +165,43 @@ inline void check_ecbnn_size(std::uintmax_t size) {
   }
 }
 
-/// Checks the first twelve bytes.
-inline void check_ecbnn_start(std::string_view bytes) {
-  if (!bytes.starts_with(kEcbnnMagic)) {
-    reject("it is not a saved ECBNN");
+inline std::string begin_file(const FileKind& kind) {
+  std::string bytes(kind.magic);
+  put_number(bytes, kind.version);
+  return bytes;
+}
+
+inline std::string seal_file(std::string bytes) {
+  put_number(bytes, crc32_of(bytes));
+  check_ecbnn_size(bytes.size());
+  return bytes;
+}
+
+/// Checks the first twelve bytes, and returns the version.
+inline std::uint32_t version_of(std::string_view bytes, const FileKind& kind) {
+  if (!bytes.starts_with(kind.magic)) {
+    reject("it is not a saved ", kind.noun);
   }
-  const auto version = ByteReader(bytes.substr(kEcbnnMagic.size())).number<std::uint32_t>();
-  if (version != kEcbnnVersion) {
-    reject("its format version is ", version, "; this mfed reads version ", kEcbnnVersion);
+  const auto version = ByteReader(bytes.substr(kind.magic.size())).number<std::uint32_t>();
+  if (version < 1 || version > kind.version) {
+    reject("its format version is ", version, "; this mfed reads up to version ", kind.version);
   }
+  return version;
 }
 
 /// What lies between the version and the checksum, once both have been checked.
-inline ByteReader open_ecbnn(std::string_view bytes) {
-  check_ecbnn_start(bytes);
+inline ByteReader open_file(std::string_view bytes, const FileKind& kind) {
+  version_of(bytes, kind);
   const std::string_view covered = bytes.substr(0, bytes.size() - 4);
   if (ByteReader(bytes.substr(covered.size())).number<std::uint32_t>() != crc32_of(covered)) {
     reject("its checksum is wrong, so it is damaged or cut short");
   }
   ByteReader reader(covered);
-  reader.take(kEcbnnMagic.size() + 4);
+  reader.take(kind.magic.size() + 4);
   return reader;
 }
 
-inline std::string read_ecbnn_file(const std::filesystem::path& path) {
+inline std::string read_ecbnn_file(const std::filesystem::path& path, const FileKind& kind) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   std::ifstream file;
@@ -148,12 +212,23 @@ inline std::string read_ecbnn_file(const std::filesystem::path& path) {
     reject(error ? error.message() : "it cannot be opened");
   }
   check_ecbnn_size(size);
-  std::string bytes(kEcbnnMagic.size() + 4, '\0');
+  std::string bytes(kind.magic.size() + 4, '\0');
   const std::streamsize start = file.read(bytes.data(), std::ssize(bytes)).gcount();
-  check_ecbnn_start(std::string_view(bytes).substr(0, static_cast<std::size_t>(start)));
+  version_of(std::string_view(bytes).substr(0, static_cast<std::size_t>(start)), kind);
   bytes.resize(size);
   file.seekg(0).read(bytes.data(), std::ssize(bytes));
   return bytes;
+}
+
+/// Gives `decode(bytes)`, and names the file in any refusal.
+template <class Decode>
+auto load_file(const std::filesystem::path& path, const FileKind& kind, const Decode& decode)
+    -> std::invoke_result_t<Decode, std::string_view> {
+  try {
+    return decode(read_ecbnn_file(path, kind));
+  } catch (const InputError& error) {
+    reject("cannot load ", path.string(), ": ", error.what());
+  }
 }
 
 }  // namespace mfed::detail

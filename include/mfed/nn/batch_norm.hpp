@@ -14,6 +14,14 @@
 
 namespace mfed::detail {
 
+/// Replaces a mean and a variance by those of a mixture, in which another part has `share`.
+template <class T>
+void follow_moments(T& mean, T& variance, T other_mean, T other_variance, T share) {
+  const T change = other_mean - mean;
+  mean += share * change;
+  variance = (1 - share) * (variance + share * change * change) + share * other_variance;
+}
+
 /// Normalises a batch, from the inputs scale, shift and x. Sums are taken for each row of x and
 /// then pooled by channel, so that every sweep is as long as a sample.
 template <ad::Real T>
@@ -28,6 +36,7 @@ struct BatchNormOperation {
   Index split;
   bool training;
   T leak;
+  T adaptation = 0;
   T* kept = nullptr;  // For each group and row: the mean, then 1 / sd.
 
   /// Calls `visit(group, first entry, end)` for each group that has samples.
@@ -86,10 +95,13 @@ struct BatchNormOperation {
     for_each_group(x, [&](Index group, Index first, Index end) {
       T* mean = kept + 2 * group * rows;
       T* inverse = mean + rows;
-      if (training) {
+      if (training || adaptation > 0) {
         measure(mean, inverse, x.data() + first, end - first, channels, rows);
       }
       for (Index c = 0, k = group * channels; c < channels; ++c, ++k) {
+        if (adaptation > 0) {
+          follow_moments(new_means[k], new_variances[k], mean[c], inverse[c], adaptation);
+        }
         if (!training) {
           mean[c] = means[k];
           inverse[c] = variances[k];
@@ -183,8 +195,9 @@ struct BatchNorm {
 
   template <ad::Real T>
   Var<T> operator()(const Pass<T>& pass, const Var<T>& x) const {
-    const T* known = pass.parameters->statistics.data();
     const bool update = pass.running != nullptr;
+    const bool adapt = update && !pass.training() && pass.adaptation > 0;
+    const T* known = adapt ? pass.running : pass.parameters->statistics.data();
     const detail::BatchNormOperation<T> operation{
         known + means.offset,
         known + variances.offset,
@@ -192,7 +205,8 @@ struct BatchNorm {
         update ? pass.running + variances.offset : nullptr,
         pass.split,
         pass.training(),
-        static_cast<T>(leak)};
+        static_cast<T>(leak),
+        static_cast<T>(adapt ? pass.adaptation : 0)};
     return detail::record("batch_norm", operation, pass[scale], pass[shift], x);
   }
 };

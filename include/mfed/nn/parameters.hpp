@@ -77,6 +77,9 @@ struct Pass {
   T* running = nullptr;   ///< Laid out as `statistics`. If given, batch norm updates it.
   Rng* rng = nullptr;     ///< Given in training only: it switches on dropout and batch statistics.
   Index split = 0;        ///< This many leading samples have batch-norm statistics of their own.
+  /// If positive outside training, batch norm moves `running` by this share towards the batch's
+  /// statistics, and then uses it.
+  double adaptation = 0;
 
   bool training() const { return rng != nullptr; }
 

@@ -62,6 +62,13 @@ def remarks(setup: Setup, figures: Figures) -> list[Remark]:
         Remark(f"Preparing weights, median / 99th percentile: {ours('prepare')}; {peers(0)}"),
         Remark(f"The whole chunk: {ours('chunk')}; {peers(1)}"),
         Remark(f"A chunk of DANN with one step of test-time fine-tuning: {ours('tuned')}"),
+        *(
+            Remark(
+                f"A chunk with the filter following the {state}: {ours(state)}, which is "
+                f"{figures[f'{state}_median'] / figures['tuned_median']:.2f} of the fine-tuned one"
+            )
+            for state in ("flow", "classes")
+        ),
     ]
 
 

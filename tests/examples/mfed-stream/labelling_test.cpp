@@ -55,11 +55,12 @@ TEST_CASE("Bought labels raise accuracy, and a saved model gives the same figure
   const std::string trained = data.label(
       {"--seeds", "4", "--budget", "30", "--dear", "0,2", "--steps", "2", "--set", "width=16"}, 0);
   CHECK_THAT(trained, says("simulated expensive annotator is wrong 0% of the time and costs 2"));
-  CHECK_THAT(trained, says("64 particles"));
+  CHECK_THAT(trained, says("predictions"));
 
-  // The rows are seven spends for each strategy. The second is MF-EIR with the expensive annotator.
+  // The rows are seven spends for each strategy. The second is chosen frames with the expensive
+  // annotator.
   const auto accuracy = support::read_table(data.root() / "runs.csv").numbers(4);
-  REQUIRE(accuracy.size() == 84);
+  REQUIRE(accuracy.size() == 56);
   CHECK(accuracy[7] == accuracy[0]);
   CHECK(accuracy[13] > accuracy[7] + 20);
 

@@ -10,6 +10,7 @@
 #include "mfed-stream/experiments/tasks.hpp"
 #include "mfed/core/random.hpp"
 #include "support/catch.hpp"
+#include "support/read/table.hpp"
 
 namespace test::program_test {
 
@@ -59,8 +60,8 @@ struct Study : ScratchFiles {
     write("x.npy", support::to_npy(shape, values));
     write("y.npy", support::to_npy(Shape{30}, labels));
     write("other.npy", support::to_npy(Shape{1, 2, 7}, std::vector(14, 0.0F)));
-    values[size * 14 + 1] = std::nanf("");
-    write("nan.npy", support::to_npy(shape, values));
+    values[size * 14 + 1] = HUGE_VALF;
+    write("inf.npy", support::to_npy(shape, values));
   }
 
   [[nodiscard]] std::string path(const std::string& name) const { return (root() / name).string(); }
@@ -99,10 +100,24 @@ TEST_CASE("A model trained from files predicts their classes, the same every tim
     CHECK(support::read_array(study.path("d.npy")).shape == Shape{30, 13});
     study.predict("x.npy", "again.npy");
     CHECK(contents(study.path("again.npy")) == contents(study.path("p.npy")));
-    check_refused(study.predict("nan.npy", "p.npy"), "value 1 of frame 1 of sequence 1");
+    check_refused(study.predict("inf.npy", "p.npy"), "value 1 of frame 1 of sequence 1");
     check_refused(study.predict("other.npy", "p.npy"), "other.npy has 7 features");
     check_refused(study.predict("x.npy", "x.npy"), "also given");
   }
+}
+
+TEST_CASE("A model that was trained on a table finds its columns by name") {
+  Study study;
+  const std::string table = study.write("t.csv", "a,b,label\n1,50,0\n2,70,1\n4,60,0\n").string();
+  REQUIRE(
+      run({"train", "--source", table, "--target", table, "--out", study.path("m"), "--steps", "2"})
+          .status == 0);
+  study.write("moved.csv", "B,remark,a\n50,ok,1\n70,,2\n60,ok,4\n");
+  REQUIRE(study.predict("t.csv", "p.npy").status == 0);
+  REQUIRE(study.predict("moved.csv", "q.npy").status == 0);
+  CHECK((contents(study.path("p.npy")) == contents(study.path("q.npy"))));
+  study.write("short.csv", "a,c\n1,50\n");
+  check_refused(study.predict("short.csv", "q.npy"), "\"b\"");
 }
 
 TEST_CASE("Ctrl-C keeps a checkpoint, from which training resumes to the same bytes") {
@@ -117,6 +132,18 @@ TEST_CASE("Ctrl-C keeps a checkpoint, from which training resumes to the same by
   REQUIRE(study.train("m", {"--resume"}).status == 0);
   CHECK((contents(study.path("m")) == contents(study.path("whole"))));
   CHECK_THAT(study.train("m", {"--resume"}).text, says("already"));
+}
+
+TEST_CASE("An interrupted run leaves a finished model as it is, and resumes from beside it") {
+  const Study study;
+  REQUIRE(study.train("m", {"--steps", "2"}).status == 0);
+  const std::string finished = contents(study.path("m"));
+  CHECK_THAT(study.train("m", {"--steps", "6"}, true).text, says("m.checkpoint"));
+  CHECK(stream::interrupting_signal() == SIGINT);
+  CHECK((contents(study.path("m")) == finished));
+  CHECK_THAT(study.train("m", {"--resume"}).text, says("for 6 steps"));
+  CHECK((contents(study.path("m")) != finished));
+  CHECK_FALSE(std::filesystem::exists(study.path("m.checkpoint")));
 }
 
 TEST_CASE("A loss that is not finite stops training, and leaves a usable checkpoint") {
@@ -136,6 +163,7 @@ TEST_CASE("Mistakes are reported with status 2") {
   check_refused(study.train("m", {"--set", "partciles=3"}), "\"particles\"");
   check_refused(study.train("nowhere/m", {}), "no folder");
   check_refused(run({"experiment", "digits"}), "--data");
+  check_refused(run({"experiment", "circle", "--seeds", "1,-1"}), "--seeds is \"-1\"");
   check_refused(
       run({"predict", study.path("x.npy"), study.path("x.npy"), "--out", study.path("p")}),
       "not a saved ECBNN");
@@ -149,8 +177,10 @@ TEST_CASE("Mistakes are reported with status 2") {
   check_refused(study.train("m", {}), "sequences x frames x features");
 }
 
-TEST_CASE("A model saved in format version 1 still gives its answers") {
-  const std::string folder = MFED_TEST_DIR "/fixtures/ecbnn_v1/";
+TEST_CASE("A model saved in any format version still gives its answers") {
+  const std::string folder = GENERATE(as<std::string>(), MFED_TEST_DIR "/fixtures/ecbnn_v1/",
+                                      MFED_TEST_DIR "/fixtures/ecbnn_v2/flow/",
+                                      MFED_TEST_DIR "/fixtures/ecbnn_v2/classes/");
   const ScratchFiles files;
   const std::string out = (files.root() / "p.npy").string();
   REQUIRE(run({"predict", folder + "model.ecbnn", folder + "frames.npy", "--out", out}).status ==
@@ -165,12 +195,44 @@ TEST_CASE("A model saved in format version 1 still gives its answers") {
 
 TEST_CASE("An experiment writes its tables and plots") {
   const ScratchFiles files;
-  const Ran ran = run({"experiment", "circle", "--out", files.root().string(), "--steps", "2",
-                       "--set", "width=4", "--set", "particles=2", "--methods", "ecbnn:pfde=0"});
+  const Ran ran =
+      run({"experiment", "circle", "--out", files.root().string(), "--steps", "2", "--set",
+           "width=4", "--set", "particles=2", "--methods", "ecbnn:pfde=0", "--seeds", "010"});
   REQUIRE(ran.status == 0);
-  CHECK_THAT(contents(files.root() / "runs.csv"), says("ecbnn:pfde=0,1,"));
+  CHECK_THAT(contents(files.root() / "runs.csv"), says("ecbnn:pfde=0,10,"));
   CHECK_THAT(contents(files.root() / "boundaries.svg"), says("truth"));
   CHECK_THAT(contents(files.root() / "report.html"), says("sample size"));
+}
+
+TEST_CASE("The gas experiment runs on files of its layout") {
+  ScratchFiles files;
+  constexpr std::size_t kRows = 1600;
+  mfed::Rng rng;
+  std::vector<float> x;
+  std::vector<float> y;
+  std::vector<float> batch;
+  for (std::size_t row = 0; row < kRows; ++row) {
+    y.push_back(static_cast<float>(row / 7 % 2));
+    batch.push_back(row < 1300 ? 1.0F : row < 1400 ? 3.0F : 4.0F);
+    x.push_back(static_cast<float>(std::exp(rng.normal(5 + 3 * y.back(), 0.3))));
+  }
+  files.write("gas_x.npy", support::to_npy(Shape{kRows, 1}, x));
+  files.write("gas_y.npy", support::to_npy(Shape{kRows}, y));
+  files.write("gas_batch.npy", support::to_npy(Shape{kRows}, batch));
+  const Words words{"experiment", "drift",
+                    "--data",     files.root().string(),
+                    "--out",      files.root().string(),
+                    "--steps",    "2",
+                    "--set",      "width=4",
+                    "--methods",  "ecbnn,no-filter,t3a"};
+  REQUIRE(run(words).status == 0);
+  const support::Table runs = support::read_table(files.root() / "runs.csv");
+  const std::vector<double> shuffled = runs.numbers(runs.column("shuffled"));
+  CHECK(shuffled[0] > 95);  // After two steps only the filter knows the classes.
+  CHECK(shuffled[1] < 90);
+  std::ranges::reverse(batch);
+  files.write("gas_batch.npy", support::to_npy(Shape{kRows}, batch));
+  check_refused(run(words), "must be in order");
 }
 
 TEST_CASE("A digit turns anticlockwise by the stated angle") {

@@ -84,6 +84,35 @@ TEST_CASE("a study's lists have limits") {
   check_refused(files.run({"score"}), message);
 }
 
+TEST_CASE("a space may have all of its 1,000 constraints") {
+  StudyFiles files;
+  files.study["candidates"] = {{"factors", {{"x", {1, 2, 3}}}}};
+  files.study["candidates"]["constraints"] =
+      std::vector(1000, json{{"sum", {{"x", 1}}}, {"at_most", 2}});
+  const auto ran = files.run({"score"});
+  CHECK(ran.status == 0);
+}
+
+TEST_CASE("an output that cannot be written is refused before the study is read") {
+  const std::string flag = GENERATE("--report", "--save-model");
+  check_refused(run_mfed({"suggest", "no-such-study.json", flag, "no-such-folder/out"}),
+                "cannot write");
+  StudyFiles files;
+  const std::string out = (files.files.root() / "out").string();
+  check_refused(files.run({"suggest", "--report", out, "--save-model", out}), "also given");
+}
+
+TEST_CASE("brackets in a list of names are kept") {
+  StudyFiles files;
+  const std::string table =
+      files.files.write("rates.csv", "[S],[E],rate\n1,2,3\n2,1,4\n3,3,9\n").string();
+  const std::filesystem::path folder = files.files.root() / "new";
+  REQUIRE(run_mfed({"init", folder.string(), "--from", table, "--inputs", "[S],[E]", "--outputs",
+                    "rate"})
+              .status == 0);
+  CHECK(json::parse(support::read_text(folder / "study.json"))["inputs"] == json{"[S]", "[E]"});
+}
+
 TEST_CASE("a replay has at most 1,000 seeds and rounds") {
   const std::string flag = GENERATE("--seeds", "--rounds");
   StudyFiles files;

@@ -134,7 +134,7 @@ TEST_CASE("an interrupt lets a file be finished, and then ends the process") {
   }
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
-  CHECK(WEXITSTATUS(status) == 130);
+  CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGINT));  // So that a shell stops its loop.
   CHECK(support::read_text(files.root() / "late.txt") == "whole");
 }
 #endif

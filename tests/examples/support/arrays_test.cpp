@@ -57,7 +57,8 @@ TEST_CASE("A written .npy file reads back, gzipped too") {
   CHECK(array.describe() == "1 x 3");
   CHECK(all_of(array) == Numbers{1, -2, 0.5});
   CHECK_THROWS_WITH(array.at(3), says("position 3"));
-  CHECK_THROWS_WITH(support::read_array(files.write("x.npz", "PK\3\4")), says("zip archive"));
+  CHECK_THROWS_WITH(support::read_array(files.write("x.zip", "PK\3\4")), says("zip archive"));
+  CHECK_THROWS_WITH(support::read_array(files.write("x.npz", "PK\3\4")), says("damaged"));
   CHECK_THROWS_WITH(support::read_array(files.write("empty", "")), says("neither"));
   for (std::size_t size = 0; size < bytes.size(); ++size) {
     CHECK_THROWS_WITH(parsed(bytes.substr(0, size)), says("x.npy"));

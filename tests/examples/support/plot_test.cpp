@@ -113,9 +113,9 @@ TEST_CASE("Points land where the axes say") {
 }
 
 TEST_CASE("Equal aspect makes a square square") {
-  for (const Xy far : {Xy{3, 1}, Xy{1, 3}, Xy{20, 1}, Xy{1, 20}}) {
+  for (const Xy distant : {Xy{3, 1}, Xy{1, 3}, Xy{20, 1}, Xy{1, 20}}) {
     Plot plot({.equal_aspect = true});
-    const std::vector<Xy> points = vertices(plot.line({0, 1, far.x}, {0, 1, far.y}));
+    const std::vector<Xy> points = vertices(plot.line({0, 1, distant.x}, {0, 1, distant.y}));
     const Xy size = size_of(frame_of(plot));
     CHECK_THAT((points.at(1).x - points[0].x) * size.x,
                WithinAbs((points[0].y - points[1].y) * size.y, 0.03));

@@ -102,11 +102,11 @@ TEST_CASE("a damaged or oversized workbook is refused") {
   refusal(R"(<row r="9999999999"/>)", "damaged");
   refusal(R"(<row><c r="ZZZZZZ1"><v>1</v></c></row>)", "out of place");
   refusal(R"(<row><c t="s"><v>5</v></c></row>)", "cell A1 is missing");
-  std::string far;
+  std::string distant;
   for (int row = 0; row < 5000; ++row) {
-    far += R"(<row><c r="XFD1"><v>1</v></c></row>)";
+    distant += R"(<row><c r="XFD1"><v>1</v></c></row>)";
   }
-  refusal(far, "too large");
+  refusal(distant, "too large");
   CHECK_THROWS_WITH(read_table(workbook(files, "", "", "<!DOCTYPE a [<!ENTITY b 'c'>]>")),
                     says("damaged"));
   std::ifstream whole(workbook(files, ""), std::ios::binary);

@@ -21,6 +21,7 @@ constexpr Index kTunedSequences = 250;
 struct MethodSetup {
   Recipe recipe;
   bool tuned = false;  ///< DANN's model, fine-tuned on each test sequence.
+  bool filter = true;
 };
 
 MethodSetup parse_method(const std::string& name, const Task& task,
@@ -31,33 +32,67 @@ MethodSetup parse_method(const std::string& name, const Task& task,
   for (std::string word; std::getline(words, word, ':');) {
     settings.push_back(word);
   }
-  MethodSetup setup{{task.architecture, task.options}, method == "fine-tune"};
-  setup.recipe.architecture.method =
-      setup.tuned ? ecbnn::Method::dann : ecbnn::method_named(method);
+  MethodSetup setup{
+      {task.architecture, task.options}, method == "fine-tune", method != "no-filter"};
+  setup.recipe.architecture.method = setup.tuned     ? ecbnn::Method::dann
+                                     : !setup.filter ? ecbnn::Method::ecbnn
+                                                     : ecbnn::method_named(method);
   setup.recipe.set(settings);
   return setup;
 }
 
-ecbnn::Accuracy score(const ecbnn::Model<>& model, const TestSet& test, bool tuned) {
-  if (tuned) {
-    ecbnn::TunedStream<> live(model, {.stream = {.domain = test.domain}});
+/// Trains each model once, though several methods may use it.
+class TrainedModels {
+ public:
+  ecbnn::Checkpoint<> get(Recipe recipe, const TrainingSet& data, std::ostream& messages) {
+    const ecbnn::Architecture asked = recipe.architecture;
+    if (asked.method == ecbnn::Method::running_norm || asked.method == ecbnn::Method::t3a) {
+      recipe.architecture.method = ecbnn::Method::source_only;
+      recipe.architecture.pace = 1;
+    }
+    const std::pair key(&data, recipe.describe());
+    if (!trained_.contains(key)) {
+      trained_.emplace(key, recipe.train(data.source, data.target, messages));
+    }
+    ecbnn::Checkpoint<> result = trained_.at(key);
+    if (ecbnn::Architecture own = result.model.architecture(); own.method != asked.method) {
+      own.method = asked.method;
+      own.pace = asked.pace;
+      ecbnn::Model<> model(own, result.model.scaling());
+      model.parameters() = result.model.parameters();
+      result.model = model;
+    }
+    return result;
+  }
+
+ private:
+  std::map<std::pair<const TrainingSet*, std::vector<std::string>>, ecbnn::Checkpoint<>> trained_;
+};
+
+ecbnn::Accuracy score(const ecbnn::Model<>& model, const TestSet& test, const MethodSetup& setup) {
+  if (setup.tuned) {
+    ecbnn::TunedStream<> live(model,
+                              {.rate = ecbnn::TuningOptions().rate * model.architecture().pace,
+                               .stream = {.domain = test.domain}});
     return accuracy(live, thinned(test.data, kTunedSequences));
   }
-  ecbnn::Stream<> live(model, {.domain = test.domain});
+  ecbnn::Stream<> live(model, {.domain = test.domain, .filter = setup.filter});
   return accuracy(live, test.data);
 }
 
-Run measure(const Task& task, const ecbnn::Checkpoint<>& trained, bool tuned) {
-  Run run{trained.options.seed, trained.seconds()};
+/// `trained` has a model for each of the task's training sets.
+Run measure(const Task& task, const std::vector<ecbnn::Checkpoint<>>& trained,
+            const MethodSetup& setup) {
+  Run run{trained.front().options.seed, trained.front().seconds()};
   for (const TestSet& test : task.tests) {
-    const ecbnn::Accuracy result = score(trained.model, test, tuned);
+    const ecbnn::Accuracy result = score(trained[test.training].model, test, setup);
     const double frames =
         std::accumulate(result.by_time.begin() + test.skipped, result.by_time.end(), 0.0) /
         static_cast<double>(test.data.length - test.skipped);
     run.scores.push_back(100 * (task.voting ? result.sequences : frames));
     run.by_time.push_back(result.by_time);
   }
-  ecbnn::Stream<> live(trained.model);
+  ecbnn::Stream<> live(trained.front().model, {.filter = false});
   run.activity = activity(live, thinned(task.tests[1].data, 200));
   return run;
 }
@@ -81,7 +116,7 @@ void write_report(const std::string& name, const Task& task, const std::vector<V
   if (name == "circle") {
     draw("history", accuracy_by_history(task, variants));
     draw("boundaries", decision_boundaries(variants));
-  } else if (first != variants.end()) {
+  } else if (first != variants.end() && task.training.size() == 1) {
     draw("features", projected_features(task, *first));
   }
   report.heading("Every run").table(run_table(task, variants)).save(folder / "report.html");
@@ -96,7 +131,7 @@ void experiment(const ExperimentArguments& arguments, const Console& console) {
   }
   const Task task = load_task(arguments.name, arguments.data, arguments.crop);
   const std::filesystem::path folder = make_folder(arguments.out, arguments.name + "-results");
-  std::map<std::vector<std::string>, ecbnn::Checkpoint<>> trained;  // Fine-tuning reuses DANN's.
+  TrainedModels models;
   std::vector<Variant> variants;
   for (const std::string& name : arguments.methods) {
     MethodSetup setup = parse_method(name, task, arguments.settings);
@@ -104,13 +139,14 @@ void experiment(const ExperimentArguments& arguments, const Console& console) {
     for (const std::uint64_t seed : arguments.seeds) {
       console.messages << name << ", seed " << seed << '\n';
       setup.recipe.options.seed = seed;
-      const std::vector<std::string> key = setup.recipe.describe();
-      if (!trained.contains(key)) {
-        trained.emplace(key, setup.recipe.train(task.source, task.target, console.messages));
+      std::vector<ecbnn::Checkpoint<>> trained;
+      trained.reserve(task.training.size());
+      for (const TrainingSet& data : task.training) {
+        trained.push_back(models.get(setup.recipe, data, console.messages));
       }
-      variant.runs.push_back(measure(task, trained.at(key), setup.tuned));
-      if (!variant.model && !setup.tuned) {
-        variant.model = trained.at(key).model;
+      variant.runs.push_back(measure(task, trained, setup));
+      if (!variant.model && !setup.tuned && setup.filter) {
+        variant.model = trained.front().model;
       }
       mfed::atomic_write(folder / "runs.csv", csv_text(run_table(task, variants)));
     }

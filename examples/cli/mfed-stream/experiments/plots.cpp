@@ -122,12 +122,18 @@ support::Figure accuracy_by_frame(const Task& task, const std::vector<Variant>& 
                         .width = 400,
                         .height = 320});
     for (const Variant& variant : variants) {
-      Values x;
-      Values y(variant.runs.front().by_time[test].size());
-      for (std::size_t t = 0; t < y.size(); ++t) {
-        x.push_back(static_cast<double>(task.tests[test].first_frame) + static_cast<double>(t));
+      // A long stream is shown in stretches.
+      const std::size_t frames = variant.runs.front().by_time[test].size();
+      const std::size_t stretch = frames > 200 ? frames / 40 : 1;
+      const auto each = static_cast<double>(stretch);
+      Values x(frames / stretch);
+      Values y(x.size());
+      for (std::size_t t = 0; t < stretch * x.size(); ++t) {
+        x[t / stretch] +=
+            (static_cast<double>(task.tests[test].first_frame) + static_cast<double>(t)) / each;
         for (const Run& run : variant.runs) {
-          y[t] += 100 * run.by_time[test][t] / static_cast<double>(variant.runs.size());
+          y[t / stretch] +=
+              100 * run.by_time[test][t] / each / static_cast<double>(variant.runs.size());
         }
       }
       plot.line(x, y, style_of(variant, variants));

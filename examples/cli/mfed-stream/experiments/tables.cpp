@@ -5,6 +5,7 @@
 
 #include "mfed-stream/experiments/results.hpp"
 #include "support/common.hpp"
+#include "support/write/outputs.hpp"
 
 namespace stream {
 namespace {
@@ -42,6 +43,8 @@ std::filesystem::path make_folder(const std::string& out, const std::string& oth
   if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
     support::reject("cannot make the folder ", folder, ": ", error.message());
   }
+  support::check_outputs(
+      {std::filesystem::path(folder) / "runs.csv", std::filesystem::path(folder) / "report.html"});
   return folder;
 }
 

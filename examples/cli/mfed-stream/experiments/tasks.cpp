@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "mfed-stream/data.hpp"
+#include "mfed-stream/data/data.hpp"
 #include "mfed/ecbnn/data/growing_circle.hpp"
 #include "support/common.hpp"
 
@@ -33,15 +33,15 @@ Task circle_task() {
             .note =
                 "Accuracy of frames. 'cold' is frames 80-89 from an empty history, and 'warm' "
                 "is the same frames after frames 50-79.",
-            .source = ecbnn::growing_circle(Domain::source, 4000, 1),
-            .target = ecbnn::growing_circle(Domain::target, 4000, 1)};
+            .training = {{ecbnn::growing_circle(Domain::source, 4000, 1),
+                          ecbnn::growing_circle(Domain::target, 4000, 1)}}};
   const ecbnn::Sequences held_out = ecbnn::growing_circle(Domain::target, 500, 2);
   task.tests = {{"source", ecbnn::growing_circle(Domain::source, 500, 2), Domain::source},
                 {"target", held_out, Domain::target, 50},
                 {"cold", held_out.part(500, 30, 10), Domain::target, 80},
                 {"warm", held_out, Domain::target, 50, 30}};
   task.architecture.width = 32;
-  task.options = {.steps = 1500, .rate = 5e-3};
+  task.options = {.steps = 3000, .rate = 5e-3};
   return task;
 }
 
@@ -52,25 +52,27 @@ Task digits_task(const fs::path& folder, bool crop) {
     return rotating(support::read_usps(plain_or_gzipped(root / "usps" / name)), {-1, 1}, 50,
                     length);
   };
-  Task task{.title = "Rotating digits, MNIST to USPS",
-            .note =
-                "Accuracy of frames, on the first 2,000 MNIST test images and all of USPS's. "
-                "'beyond' is the out-of-domain frames 90-109, from an empty history.",
-            .source = rotating(read_mnist(root, "train"), mnist, 0, 40),
-            .target = usps("zip.train", 40)};
+  Task task{
+      .title = "Rotating digits, MNIST to USPS",
+      .note =
+          "Accuracy of frames, on the first 2,000 MNIST test images and all of USPS's. "
+          "'beyond' is the out-of-domain frames 90-109, from an empty history.",
+      .training = {{rotating(read_mnist(root, "train"), mnist, 0, 40), usps("zip.train", 40)}}};
   const ecbnn::Sequences held_out = usps("zip.test", 60);
   task.tests = {{"source", rotating(read_mnist(root, "t10k"), mnist, 0, 40).part(2000, 0, 40),
                  ecbnn::Domain::source},
                 {"target", held_out.part(held_out.count, 0, 40), ecbnn::Domain::target, 50},
                 {"beyond", held_out.part(held_out.count, 40, 20), ecbnn::Domain::target, 90}};
-  task.architecture = architecture_for(task.source.shape);
-  task.options = options_for(task.source.shape);
+  task.architecture = architecture_for(held_out.shape);
+  task.options = options_for(held_out.shape);
   return task;
 }
 
 Task views_task(const fs::path& folder) {
   const fs::path root = inner_folder(folder, "multiview");
-  const ecbnn::Sequences all = read_sequences(root / "sequences.npy", root / "labels.npy");
+  Frames frames = read_frames(root / "sequences.npy");
+  attach_labels(frames, root / "labels.npy");
+  const ecbnn::Sequences& all = frames.data;
   const support::Array views = support::read_array(root / "views.npy");
   const support::Array people = support::read_array(root / "subjects.npy");
   if (std::ssize(views) != all.count || std::ssize(people) != all.count) {
@@ -89,8 +91,7 @@ Task views_task(const fs::path& folder) {
           "These are body-worn inertial sensors, not lips and not video: only the "
           "protocol is the paper's. Frames vote for their sequence's class. People 0-5 "
           "train and people 6-7 test.",
-      .source = pick(false, 0, 0),
-      .target = pick(false, 1, 4),
+      .training = {{pick(false, 0, 0), pick(false, 1, 4)}},
       .tests = {{"source", pick(true, 0, 0), ecbnn::Domain::source}, {"target", pick(true, 1, 4)}},
       .options = {.steps = 1000},
       .voting = true};
@@ -105,23 +106,30 @@ Task views_task(const fs::path& folder) {
 }  // namespace
 
 Task load_task(const std::string& name, const fs::path& folder, bool crop) {
-  return name == "circle"   ? circle_task()
-         : name == "digits" ? digits_task(folder, crop)
-                            : views_task(folder);
+  return name == "circle"      ? circle_task()
+         : name == "digits"    ? digits_task(folder, crop)
+         : name == "drift"     ? gas_task(inner_folder(folder, "drift"))
+         : name == "gaussians" ? gaussians_task()
+                               : views_task(folder);
 }
 
 ecbnn::Sequences chosen(const ecbnn::Sequences& all, const std::function<bool(Index)>& wanted) {
   const auto rows = std::make_shared<std::vector<Index>>();
+  std::vector<Index> lengths;
   for (Index i = 0; i < all.count; ++i) {
     if (wanted(i)) {
       rows->push_back(i);
+      lengths.push_back(all.length_of(i));
     }
   }
-  return {std::ssize(*rows), all.length, all.shape,
+  return {std::ssize(*rows),
+          all.length,
+          all.shape,
           [rows, read = all.read](Index i, Index t, std::span<double> frame) {
             read(support::at(*rows, i), t, frame);
           },
-          [rows, label = all.label](Index i, Index t) { return label(support::at(*rows, i), t); }};
+          [rows, label = all.label](Index i, Index t) { return label(support::at(*rows, i), t); },
+          lengths};
 }
 
 ecbnn::Sequences thinned(const ecbnn::Sequences& all, Index most) {

@@ -1,5 +1,5 @@
 /// @file
-/// The data of the three experiments.
+/// The data of the experiments.
 #pragma once
 
 #include <filesystem>
@@ -20,25 +20,35 @@ struct TestSet {
   std::string name{};
   ecbnn::Sequences data{};
   ecbnn::Domain domain = ecbnn::Domain::target;
-  Index first_frame = 0;  ///< The true number of its first frame, for plots.
-  Index skipped = 0;      ///< Leading frames that are history, and are not scored.
+  Index first_frame = 0;     ///< The true number of its first frame, for plots.
+  Index skipped = 0;         ///< Leading frames that are history, and are not scored.
+  std::size_t training = 0;  ///< Which of the task's training sets its model learns from.
+};
+
+/// What a model is trained on.
+struct TrainingSet {
+  ecbnn::Sequences source{};
+  ecbnn::Sequences target{};
 };
 
 /// The training data, the test sets and the settings of one experiment.
 struct Task {
   std::string title{};
   std::string note{};
-  ecbnn::Sequences source{};
-  ecbnn::Sequences target{};
+  std::vector<TrainingSet> training{};
   std::vector<TestSet> tests{};  ///< The source's, the target's, then any others.
   ecbnn::Architecture architecture{};
   ecbnn::TrainOptions options{};
   bool voting = false;  ///< Sequences are scored, and not frames.
 };
 
-/// The task `circle`, `digits` or `views`, whose files docs/ecbnn.md lists. They are in `folder`,
-/// or in its digits/ or multiview/. `crop` cuts MNIST's margin, so that its digits are USPS's size.
+/// One of the tasks whose files docs/ecbnn.md lists. They are in `folder`, or in its digits/,
+/// multiview/ or drift/. `crop` cuts MNIST's margin, so that its digits are USPS's size.
 Task load_task(const std::string& name, const std::filesystem::path& folder, bool crop = false);
+
+/// The two tasks that are one long stream, each in several forms. See long_streams.cpp.
+Task gas_task(const std::filesystem::path& folder);
+Task gaussians_task();
 
 /// The sequences whose numbers are wanted.
 ecbnn::Sequences chosen(const ecbnn::Sequences& all, const std::function<bool(Index)>& wanted);

@@ -36,14 +36,11 @@ std::vector<ecbnn::Model<>> load_models(const std::vector<std::string>& paths, c
   std::vector<ecbnn::Model<>> models;
   for (const std::string& path : paths) {
     const ecbnn::Model<>& model = models.emplace_back(ecbnn::load_model(path));
-    validate(task.target.part(1, 0, 1), "the experiment", model.architecture().frame);
-    if (const Index classes = classes_of(task.source); model.architecture().classes != classes) {
+    validate(task.training[0].target.part(1, 0, 1), "the experiment", model.architecture().frame);
+    if (const Index classes = classes_of(task.training[0].source);
+        model.architecture().classes != classes) {
       support::reject(path, " has ", model.architecture().classes,
                       " classes, but the experiment has ", classes);
-    }
-    if (model.particles() != models.front().particles()) {
-      support::reject(path, " has ", model.particles(), " particles, but ", paths.front(), " has ",
-                      models.front().particles());
     }
   }
   return models;
@@ -63,6 +60,7 @@ void labelling(const LabellingArguments& arguments, const Console& console) {
   }
   const Task task = load_task(arguments.name, arguments.data);
   Recipe recipe{task.architecture, task.options};
+  recipe.architecture.method = ecbnn::method_named(arguments.method);
   recipe.set(arguments.settings);
   std::vector<ecbnn::Model<>> models = load_models(arguments.models, task);
   const std::filesystem::path folder = make_folder(arguments.out, arguments.name + "-labelling");
@@ -71,7 +69,8 @@ void labelling(const LabellingArguments& arguments, const Console& console) {
     console.messages << "seed " << seed << '\n';
     if (arguments.models.empty()) {
       recipe.options.seed = seed;
-      models.push_back(recipe.train(task.source, task.target, console.messages).model);
+      models.push_back(
+          recipe.train(task.training[0].source, task.training[0].target, console.messages).model);
       ecbnn::save(models.back(), folder / support::concat("model-", seed, ".ecbnn"));
     }
     trials.push_back(run_trials(task, models[trials.size() % models.size()], setup, seed));

@@ -45,7 +45,7 @@ double sample_size_quantile(const Trial& trial, double share) {
 
 support::ResultTable spend_table(const LabellingSetup& setup,
                                  const std::vector<SeedTrials>& seeds) {
-  constexpr std::array<std::size_t, 4> kShown{0, 2, 4, kSpendShares.size() - 1};
+  constexpr std::array<std::size_t, 5> kShown{0, 2, 3, 5, kSpendShares.size() - 1};
   std::vector<std::string> columns{"posterior", "strategy"};
   for (const std::size_t mark : kShown) {
     columns.push_back("at " + support::format_number(kSpendShares[mark] * setup.budget));

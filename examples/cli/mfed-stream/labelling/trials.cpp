@@ -16,7 +16,6 @@ constexpr Index kSampledSequences = 1000;  // Of the training target, and of the
 constexpr Index kFrameStride = 5;          // Neighbouring frames are much alike.
 constexpr Index kCalibrationFrames = 500;
 constexpr Index kFramesOnOffer = 50;
-constexpr Index kMoreParticles = 64;
 
 struct Strategy {
   const char* name;
@@ -24,21 +23,21 @@ struct Strategy {
   Index only;     // The annotator to use.
 };
 
-constexpr std::array kStrategies{Strategy{"MF-EIR, both", kFramesOnOffer, mfed::kAnyInstrument},
-                                 Strategy{"MF-EIR, dear alone", kFramesOnOffer, 1},
+constexpr std::array kStrategies{Strategy{"chosen, both", kFramesOnOffer, mfed::kAnyInstrument},
+                                 Strategy{"chosen, dear alone", kFramesOnOffer, 1},
                                  Strategy{"random, cheap", 1, 0}, Strategy{"random, dear", 1, 1}};
 
-struct Frames {
+struct PoolFrames {
   Eigen::MatrixXd designs;
   std::vector<Index> truth;
 };
 
 /// Whole sequences are streamed, and every few frames kept, starting one later in each.
-Frames sample_frames(const ecbnn::LabelPosterior& posterior, ecbnn::Stream<>& live,
-                     const ecbnn::Sequences& data) {
+PoolFrames sample_frames(const ecbnn::LabelPosterior& posterior, ecbnn::Stream<>& live,
+                         const ecbnn::Sequences& data) {
   const Index stride = std::min(kFrameStride, data.length);
   const Index each = data.length / stride;
-  Frames frames;
+  PoolFrames frames;
   predict(live, data, [&](Index i, const ecbnn::Prediction<>& answer) {
     const Eigen::MatrixXd designs = posterior.designs(answer);
     frames.designs.resize(data.count * each, designs.cols());
@@ -61,7 +60,7 @@ std::vector<Index> simulated_answers(const SimulatedAnnotator& annotator, std::v
   return truth;
 }
 
-double percent_right(const ecbnn::LabelPosterior& posterior, const Frames& frames) {
+double percent_right(const ecbnn::LabelPosterior& posterior, const PoolFrames& frames) {
   const std::vector<Index> labels = posterior.labels(frames.designs);
   const double right = std::inner_product(labels.begin(), labels.end(), frames.truth.begin(), 0.0,
                                           std::plus{}, std::equal_to{});
@@ -72,8 +71,8 @@ double percent_right(const ecbnn::LabelPosterior& posterior, const Frames& frame
 /// teaches nothing, and a frame leaves the pool once it is labelled.
 struct LabelPool {
   ecbnn::LabelPosterior prior;
-  Frames pool;
-  Frames held_out;
+  PoolFrames pool;
+  PoolFrames held_out;
   mfed::Instruments instruments{};
   std::vector<std::vector<Index>> answers{};
 
@@ -128,22 +127,13 @@ std::array<double, 2> calibrated_zetas(const ecbnn::Sequences& source, Index cla
   return zetas;
 }
 
-/// The same network, with another number of draws from its Bayesian layer.
-ecbnn::Model<> with_particles(const ecbnn::Model<>& model, Index particles) {
-  ecbnn::Architecture architecture = model.architecture();
-  architecture.particles = particles;
-  ecbnn::Model<> result(architecture, model.scaling());
-  result.parameters() = model.parameters();
-  return result;
-}
-
 }  // namespace
 
 SeedTrials run_trials(const Task& task, const ecbnn::Model<>& model, const LabellingSetup& setup,
                       std::uint64_t seed) {
   const Index classes = model.architecture().classes;
   SeedTrials result{seed, calibrated_zetas(task.tests[0].data, classes, setup, seed)};
-  const ecbnn::Sequences pool = thinned(task.target, kSampledSequences);
+  const ecbnn::Sequences pool = thinned(task.training[0].target, kSampledSequences);
   const ecbnn::Sequences held_out = thinned(task.tests[1].data, kSampledSequences);
   const auto compare = [&](const std::string& name, const ecbnn::LabelPosterior& prior,
                            ecbnn::Stream<>& live) {
@@ -166,17 +156,8 @@ SeedTrials run_trials(const Task& task, const ecbnn::Model<>& model, const Label
     }
   };
   ecbnn::Stream<> live(model, {.seed = seed});
-  compare("last layer", ecbnn::LabelPosterior::over_last_layer(live, pool, {.seed = seed}), live);
-  if (model.particles() > 1) {
-    compare(support::concat(model.particles(), " particles"),
-            ecbnn::LabelPosterior::over_particles(live), live);
-    if (model.particles() < kMoreParticles) {
-      const ecbnn::Model<> larger = with_particles(model, kMoreParticles);
-      ecbnn::Stream<> more(larger, {.seed = seed});
-      compare(support::concat(kMoreParticles, " particles"),
-              ecbnn::LabelPosterior::over_particles(more), more);
-    }
-  }
+  compare("predictions", ecbnn::LabelPosterior::for_predictions(live, pool, {.seed = seed}), live);
+  compare("weights", ecbnn::LabelPosterior::over_last_layer(live, pool, {.seed = seed}), live);
   return result;
 }
 

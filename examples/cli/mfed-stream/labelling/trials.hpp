@@ -27,7 +27,7 @@ struct LabellingSetup {
 };
 
 /// The shares of the budget at which accuracy is measured.
-inline constexpr std::array kSpendShares{0.0, 0.05, 0.1, 0.2, 0.4, 0.7, 1.0};
+inline constexpr std::array kSpendShares{0.0, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0};
 
 /// What one strategy did with one posterior.
 struct Trial {

@@ -120,10 +120,10 @@ class RoleGuesser {
                         "; each needs a name of its own, other than \"fidelity\"");
       }
       // Any short name is close to any other.
-      if (const auto near = support::nearest_name(output.name, spare);
-          near && output.name.size() > 3) {
+      if (const auto similar = support::nearest_name(output.name, spare);
+          similar && output.name.size() > 3) {
         support::reject(table_->source(), ": there is no column ", support::in_quotes(output.name),
-                        "; did you mean ", support::in_quotes(*near),
+                        "; did you mean ", support::in_quotes(*similar),
                         "? If not, add it as an empty column");
       }
       absent.push_back(output);

@@ -26,6 +26,14 @@ std::atomic<int> interrupt_state{kFreeToStop};
 [[noreturn]] void stop_now(int signal) {
   constexpr std::string_view kMessage = "\nmfed: interrupted; no file was left half written\n";
   [[maybe_unused]] const auto written = ::write(kStandardError, kMessage.data(), kMessage.size());
+  // A shell stops a loop only if the program died of the signal.
+  static_cast<void>(std::signal(signal, SIG_DFL));
+#ifndef _WIN32
+  sigset_t blocked{};
+  sigemptyset(&blocked);
+  ::pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
+#endif
+  static_cast<void>(std::raise(signal));
   std::_Exit(128 + signal);
 }
 

@@ -4,7 +4,7 @@
 
 namespace cli {
 
-/// From now on SIGINT and SIGTERM end the process with a message, and the status 128 + signal.
+/// From now on SIGINT and SIGTERM print a message before they end the process.
 void stop_on_interrupt();
 
 bool errors_go_to_terminal();

@@ -8,6 +8,7 @@
 #include "support/common.hpp"
 #include "support/read/table.hpp"
 #include "support/write/format.hpp"
+#include "support/write/outputs.hpp"
 #include "support/write/report.hpp"
 
 namespace cli {
@@ -24,6 +25,7 @@ bool is_within(const std::filesystem::path& file, const std::filesystem::path& f
 void Output::protect(const std::vector<std::filesystem::path>& inputs) const {
   namespace fs = std::filesystem;
   std::error_code ignored;
+  support::check_outputs({report.value_or(""), model.value_or(""), map.value_or("")});
   for (const fs::path& input : inputs) {
     if (model && fs::equivalent(support::table_file(input), *model, ignored)) {
       support::reject("--save-model ", model->string(), " would overwrite the input ",

@@ -88,12 +88,13 @@ void add_withdrawn_levels(const support::Table& observations, Candidates& candid
       if (input.categories.size() >= kMaxInputs) {
         support::reject(place, ": a category has at most ", kMaxInputs, " levels");
       }
-      const auto near = support::nearest_name(level, offered);
-      (near ? warnings : notes)
-          .push_back(
-              place + ": no candidate has the level " + support::in_quotes(level) +
-              ", so its results inform the model and it is not offered." +
-              (near ? " If it is a typo for " + support::in_quotes(*near) + ", correct it." : ""));
+      const auto similar = support::nearest_name(level, offered);
+      (similar ? warnings : notes)
+          .push_back(place + ": no candidate has the level " + support::in_quotes(level) +
+                     ", so its results inform the model and it is not offered." +
+                     (similar
+                          ? " If it is a typo for " + support::in_quotes(*similar) + ", correct it."
+                          : ""));
       input.categories.push_back(level);
       input.withdrawn.push_back(level);
     }

@@ -1,5 +1,5 @@
 /// @file
-/// Arrays of numbers from .npy, IDX and USPS files, plain or gzipped. Every failure is an
+/// Arrays of numbers from .npy, .npz, IDX and USPS files, plain or gzipped. Every failure is an
 /// mfed::InputError that names the file.
 #pragma once
 
@@ -15,6 +15,7 @@ namespace support {
 
 inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{16} << 30U;
 inline constexpr std::size_t kMaxDimensions = 8;
+inline constexpr std::size_t kMaxNpzArrays = 1000;
 inline constexpr std::size_t kMaxNpyHeaderBytes = std::size_t{1} << 16U;
 
 enum class NumberKind : std::uint8_t { kSigned, kUnsigned, kFloat };
@@ -44,8 +45,17 @@ struct Array {
 /// array order) or IDX, the format of MNIST. The first bytes tell which.
 Array parse_array(std::string bytes, const std::string& source);
 
-/// As parse_array(). The header is checked before the rest is read.
-Array read_array(const std::filesystem::path& path);
+/// As parse_array(), or for a .npz file as read_npz(). The header is checked before the rest is
+/// read.
+Array read_array(const std::filesystem::path& path, const std::vector<std::string>& usual = {});
+
+/// The file that holds an array: `path`, or `data.npz` for `data.npz#x`.
+std::filesystem::path array_file(const std::filesystem::path& path);
+bool is_npz(const std::filesystem::path& path);
+std::vector<std::string> npz_names(const std::filesystem::path& path);
+
+/// The array that `path` names, or else the only one, or else the first that has a `usual` name.
+Array read_npz(const std::filesystem::path& path, const std::vector<std::string>& usual);
 
 /// The contents of a .npy file of floats.
 std::string to_npy(std::span<const std::size_t> shape, std::span<const float> values);

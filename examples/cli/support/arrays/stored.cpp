@@ -42,7 +42,7 @@ Header idx_header(std::string_view bytes, const std::string& source) {
 
 Header any_array_header(std::string_view bytes, const std::string& source) {
   if (bytes.starts_with("PK")) {
-    reject(source, " is a zip archive, such as .npz; save one array with numpy.save");
+    reject(source, " is a zip archive; if numpy.savez wrote it, give it the extension .npz");
   }
   if (!bytes.starts_with("\x93NUMPY") && !bytes.starts_with(std::string(2, '\0'))) {
     reject(source, " is neither a .npy file nor an IDX file");
@@ -118,7 +118,10 @@ Array parse_array(std::string bytes, const std::string& source) {
   return array_from(header, std::move(bytes), source);
 }
 
-Array read_array(const std::filesystem::path& path) {
+Array read_array(const std::filesystem::path& path, const std::vector<std::string>& usual) {
+  if (is_npz(path)) {
+    return read_npz(path, usual);
+  }
   static_assert(2 * kMaxNpyHeaderBytes <= ByteStream::kBlockBytes);
   const std::string source = path.string();
   ByteStream stream(path, kMaxArrayBytes + ByteStream::kBlockBytes);

@@ -74,8 +74,8 @@ Ticks linear_ticks(Range range, double most, bool integer) {
   Ticks ticks;
   if (std::abs(range.low) > 1e5 * step) {
     const double unit = std::pow(10.0, exponent_of(length) + 1);
-    const double near = std::round((range.low + (length / 2)) / unit) * unit;
-    ticks.offset = read_c_number(format_number(near, 15)).value_or(0);
+    const double rounded = std::round((range.low + (length / 2)) / unit) * unit;
+    ticks.offset = read_c_number(format_number(rounded, 15)).value_or(0);
   }
   const auto first = std::llround(std::ceil(((range.low - ticks.offset) / step) - 1e-9));
   const auto last = std::llround(std::floor(((range.high - ticks.offset) / step) + 1e-9));

@@ -52,9 +52,10 @@ void merge_repeated_spots(Tissue& tissue) {
   for (Eigen::Index i = 0; i < spots.rows(); ++i) {
     const double strip = std::floor(spots(i, 0) / radius);
     Eigen::Index first = i;
-    for (const double near : {strip - 1, strip, strip + 1}) {
-      const auto end = kept_in.upper_bound({near, spots(i, 1) + radius});
-      for (auto other = kept_in.lower_bound({near, spots(i, 1) - radius}); other != end; ++other) {
+    for (const double nearby : {strip - 1, strip, strip + 1}) {
+      const auto end = kept_in.upper_bound({nearby, spots(i, 1) + radius});
+      for (auto other = kept_in.lower_bound({nearby, spots(i, 1) - radius}); other != end;
+           ++other) {
         first = (spots.row(other->second) - spots.row(i)).norm() < radius ? other->second : first;
       }
     }

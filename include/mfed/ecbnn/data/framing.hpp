@@ -144,7 +144,7 @@ double background_of(const ecbnn::Sequences& data, const Read& read, Rng& rng) {
   std::vector<double> edge;
   for (int sample = 0; sample < 32; ++sample) {
     const Index sequence = rng.below(data.count);
-    const std::span<const double> frame = read(sequence, rng.below(data.length));
+    const std::span<const double> frame = read(sequence, rng.below(data.length_of(sequence)));
     for (Index i = 0; i < std::ssize(frame); ++i) {
       if (std::min(i, std::ssize(frame) - 1 - i) < data.shape.width ||
           (i + 1) % data.shape.width < 2) {
@@ -174,7 +174,7 @@ Framing fit_framing(const ecbnn::Sequences& source, const Read& read) {
   std::vector<Index> labels;
   for (Index sample = 0; sample < kSamples; ++sample) {
     const Index sequence = rng.below(source.count);
-    const Index time = rng.below(source.length);
+    const Index time = rng.below(source.length_of(sequence));
     const std::array now = figure_at(sequence, time);
     const std::array before = figure_at(sequence, std::max<Index>(time - 1, 0));
     for (std::size_t i = 0; i < now.size(); ++i) {

@@ -16,6 +16,29 @@
 #include "mfed/core/checks.hpp"
 #include "mfed/ecbnn/options.hpp"
 
+namespace mfed::detail {
+
+/// The chances that an annotator names the true class, and that it names a given other one.
+struct Mistakes {
+  double hit = 1;
+  double miss = 0;
+
+  /// Of the annotator who has this zeta where the classes have equal shares.
+  Mistakes(double zeta, Index classes) {
+    const auto others = static_cast<double>(classes - 1);
+    double low = 1 / (others + 1);
+    for (int halving = 0; halving < 50 && zeta < 1; ++halving) {
+      const double middle = (low + hit) / 2;
+      const double entropy =
+          -middle * std::log(middle) - (1 - middle) * std::log((1 - middle) / others);
+      (entropy > (1 - zeta) * std::log(others + 1) ? low : hit) = middle;
+    }
+    miss = (1 - hit) / others;
+  }
+};
+
+}  // namespace mfed::detail
+
 namespace mfed::ecbnn {
 
 /// The zeta of an annotator who gave `answers` for held-out frames of the classes `truth`. It is 1

@@ -10,8 +10,14 @@
 
 #include "mfed/core/concepts.hpp"
 #include "mfed/ecbnn/labelling/annotator.hpp"
-#include "mfed/ecbnn/labelling/last_layer.hpp"
 #include "mfed/ecbnn/labelling/stream_particles.hpp"
+#include "mfed/ecbnn/labelling/weighed_layers.hpp"
+
+namespace mfed::detail {
+
+struct PosteriorParts;  // Saves and loads a posterior.
+
+}  // namespace mfed::detail
 
 namespace mfed::ecbnn {
 
@@ -24,19 +30,28 @@ class LabelPosterior {
  public:
   using outcome_type = Index;
 
-  /// Over a correction to the last layer of any model. `unlabelled` is a sample of the frames to
-  /// come, which scales the prior; streaming it replaces the stream's history.
+  /// Over a correction to the last layer of any model. A label's gain is what it would teach about
+  /// the classes of `unlabelled`, a sample of the frames to come, and an annotator below zeta 1 is
+  /// one who makes mistakes. Streaming the sample replaces the stream's history.
+  template <ad::Real T>
+  static LabelPosterior for_predictions(Stream<T>& stream, const Sequences& unlabelled,
+                                        const LastLayerOptions& options = {}) {
+    return LabelPosterior(detail::WeighedLayers(stream, unlabelled, options));
+  }
+
+  /// The same correction as a power posterior: the gain is about its weights, and a label's
+  /// likelihood is raised to zeta. Frames chosen so are no better than random ones.
   template <ad::Real T>
   static LabelPosterior over_last_layer(Stream<T>& stream, const Sequences& unlabelled,
                                         const LastLayerOptions& options = {}) {
-    return {detail::LastLayer(stream, unlabelled, options), stream.model().architecture().classes};
+    return LabelPosterior(detail::LastLayer(stream, unlabelled, options));
   }
 
   /// Over ECBNN's own particles. Every design must come from a stream of this model and seed. A
   /// trained model's particles are usually too alike for labels to help.
   template <ad::Real T>
   static LabelPosterior over_particles(const Stream<T>& stream) {
-    return {detail::StreamParticles(stream), stream.model().architecture().classes};
+    return LabelPosterior(detail::StreamParticles(stream));
   }
 
   /// A row for each frame of one `push`.
@@ -53,13 +68,15 @@ class LabelPosterior {
     return rows;
   }
 
-  /// Streams each sequence from an empty history. Frame t of sequence i is row i length + t.
+  /// Streams each sequence from an empty history. The rows are the frames, sequence by sequence.
   template <ad::Real T>
   Eigen::MatrixXd designs(Stream<T>& stream, const Sequences& data) const {
     detail::check_sequences(data, stream.model().architecture().frame, "the data");
-    Eigen::MatrixXd rows(data.count * data.length, dimension());
+    Eigen::MatrixXd rows(detail::frames_in(data), dimension());
+    Index done = 0;
     predict(stream, data, [&](Index i, const Prediction<T>& answer) {
-      rows.middleRows(i * data.length, data.length) = designs(answer);
+      rows.middleRows(done, data.length_of(i)) = designs(answer);
+      done += data.length_of(i);
     });
     return rows;
   }
@@ -83,13 +100,14 @@ class LabelPosterior {
     return best;
   }
 
-  /// MF-EIG of a label for the frame, in nats.
+  /// The expected information from a label for the frame, in nats.
   double gain(const Point& design, Fidelity fidelity = {}) const {
     detail::check_zeta(fidelity.zeta, "zeta");
-    return class_probabilities(design).gain(fidelity.zeta);
+    const Eigen::VectorXd row = checked(design);
+    return std::visit([&](const auto& own) { return own.gain(row, fidelity.zeta); }, particles_);
   }
 
-  /// Multiplies each particle's weight by its probability of `answer` to the power zeta.
+  /// Multiplies each particle's weight by the likelihood of `answer`.
   void observe(const Point& design, Index answer, Fidelity fidelity = {}) {
     detail::check_class(answer, classes_, "the label");
     detail::check_zeta(fidelity.zeta, "zeta");
@@ -98,9 +116,20 @@ class LabelPosterior {
         std::visit([&](auto& own) { return own.observe(row, answer, fidelity.zeta); }, particles_);
   }
 
-  /// Draws a label from `probabilities`.
-  Index simulate(const Point& design, Fidelity /*fidelity*/, Rng& rng) const {
-    const Eigen::VectorXd shares = probabilities(design);
+  /// Lets the labels so far count for less, as the stream drifts on. `kept` is the share of their
+  /// correction that stays, from 0 to 1.
+  void fade(double kept) {
+    detail::check_within("the share kept", kept, 0, 1);
+    std::visit([&](auto& own) { own.fade(kept); }, particles_);
+  }
+
+  /// Draws a label from `probabilities`, with the annotator's mistakes if those are modelled.
+  Index simulate(const Point& design, Fidelity fidelity, Rng& rng) const {
+    Eigen::VectorXd shares = probabilities(design);
+    if (std::holds_alternative<detail::WeighedLayers>(particles_)) {
+      const detail::Mistakes mistakes(fidelity.zeta, classes_);
+      shares = mistakes.miss + (mistakes.hit - mistakes.miss) * shares.array();
+    }
     double left = rng.uniform();
     Index drawn = 0;
     for (; drawn < classes_ - 1 && left > shares[drawn]; ++drawn) {
@@ -113,11 +142,14 @@ class LabelPosterior {
   double effective_sample_size() const { return sample_size_; }
 
  private:
-  using Posterior = std::variant<detail::LastLayer, detail::StreamParticles>;
+  friend struct detail::PosteriorParts;
 
-  LabelPosterior(Posterior particles, Index classes)
+  /// A saved file holds the position in this list.
+  using Posterior = std::variant<detail::LastLayer, detail::StreamParticles, detail::WeighedLayers>;
+
+  explicit LabelPosterior(Posterior particles)
       : particles_(std::move(particles)),
-        classes_(classes),
+        classes_(std::visit([](const auto& own) { return own.classes(); }, particles_)),
         sample_size_(std::visit([](const auto& own) { return static_cast<double>(own.size()); },
                                 particles_)) {}
 

@@ -6,7 +6,7 @@
 /// would collapse within a few labels. But one label depends on a only through the frame's logits,
 /// so only those are sampled: particle j has the logit mu_c + sd_c e_jc, with its draw e_j fixed.
 ///
-/// A label reweights the particles by p(label | logits)^zeta. If e_c then has mean u and variance
+/// A label reweights the particles by its likelihood. If e_c then has mean u and variance
 /// v, regression on the logit carries that to the weights, with g = S_c phi / sd_c:
 ///
 ///     m_c += u g,     S_c -= (1 - v) g g'.
@@ -21,13 +21,13 @@
 #include <utility>
 #include <vector>
 
+#include "mfed/ecbnn/labelling/annotator.hpp"
 #include "mfed/ecbnn/labelling/class_probabilities.hpp"
-#include "mfed/ecbnn/stream/evaluate.hpp"
-#include "mfed/numeric/cholesky.hpp"
+#include "mfed/ecbnn/labelling/whitening.hpp"
 
 namespace mfed::ecbnn {
 
-/// The prior of `LabelPosterior::over_last_layer`, and the particles that stand for it.
+/// The prior of a `LabelPosterior` over the last layer, and the particles that stand for it.
 struct LastLayerOptions {
   Index particles = 256;   ///< From 32 to 65,536, and several to a class.
   double spread = 4;       ///< The prior standard deviation of a logit at a typical frame.
@@ -60,56 +60,25 @@ inline Eigen::MatrixXd balanced_draws(Index particles, Index columns, std::uint6
   return draws;
 }
 
-/// An affine map after which the features of some frames have mean 0, a mean square length of 1,
-/// and more nearly the same variance in every direction.
-struct Whitening {
-  Eigen::VectorXd centre;
-  Eigen::MatrixXd matrix;
-};
-
-template <ad::Real T>
-Whitening whitening_of(ecbnn::Stream<T>& stream, const ecbnn::Sequences& data) {
-  constexpr double kRidge = 0.3;  // Of the mean variance, so that faint directions stay faint.
-  const Index width = stream.model().architecture().width;
-  Eigen::VectorXd centre = Eigen::VectorXd::Zero(width);
-  Eigen::MatrixXd covariance = Eigen::MatrixXd::Zero(width, width);
-  Eigen::VectorXd step(width);
-  double count = 0;
-  ecbnn::predict(stream, data, [&](Index /*sequence*/, const ecbnn::Prediction<T>& answer) {
-    for (Index t = 0; t < data.length; ++t) {
-      ++count;
-      step = answer.features.col(t).template cast<double>() - centre;
-      centre += step / count;
-      for (Index k = 0; k < width; ++k) {
-        covariance.col(k) += (1 - 1 / count) * step[k] * step;
-      }
-    }
-  });
-  covariance /= count;
-  if (!std::isnormal(covariance.trace())) {
-    reject("the model gives the same features for all ", count,
-           " unlabelled frames; the last layer's prior needs frames that differ");
-  }
-  Eigen::MatrixXd ridged = covariance;
-  ridged.diagonal().array() += kRidge * covariance.trace() / static_cast<double>(width);
-  const Cholesky factor =
-      factorise(ridged, width, [](Index /*row*/, double pivot) { return pivot; });
-  Eigen::MatrixXd matrix(width, width);
-  double square = 0;
-  for (Index k = 0; k < width; ++k) {
-    std::vector<double> unit(static_cast<std::size_t>(width));
-    at(unit, k) = 1;
-    const Eigen::VectorXd row = factor.solve_transposed(unit);
-    square += row.dot(covariance * row);
-    matrix.row(k) = row;
-  }
-  return {std::move(centre), matrix / std::sqrt(square)};
-}
-
 /// The posterior over the correction. A design holds the network's log probabilities, and then its
 /// whitened features.
 class LastLayer {
  public:
+  struct Logits {
+    Eigen::ArrayXd mean;
+    Eigen::ArrayXd sd;
+    Eigen::MatrixXd slopes;  ///< g, a column for each class.
+  };
+
+  /// What a label does to the draws e: their new means and standard deviations.
+  struct Lesson {
+    Eigen::ArrayXd shift;
+    Eigen::ArrayXd scale;
+    double sample_size = 0;  ///< Effective, under the label's whole likelihood at once.
+  };
+
+  LastLayer() = default;
+
   template <ad::Real T>
   LastLayer(ecbnn::Stream<T>& stream, const ecbnn::Sequences& unlabelled,
             const ecbnn::LastLayerOptions& options) {
@@ -126,14 +95,22 @@ class LastLayer {
     log_density_ = draws_.rowwise().squaredNorm() / -2;
     mean_.setZero(inputs, classes);
     covariance_.setZero(inputs, inputs * classes);
-    for (Index k = 0; k < covariance_.cols(); ++k) {
-      covariance_(k % inputs, k) =
-          options.spread * options.spread * (k % inputs == 0 ? kBiasShare : 1 - kBiasShare);
-    }
+    set_spread(options.spread);
+  }
+
+  double spread() const { return spread_; }
+
+  /// Starts afresh, from a prior of this spread.
+  void set_spread(double spread) {
+    spread_ = spread;
+    fade(0);
   }
 
   Index size() const { return draws_.rows(); }
+  Index classes() const { return mean_.cols(); }
+  Index width() const { return mean_.rows() - 1; }
   Index dimension() const { return classes() + width(); }
+  const Eigen::MatrixXd& draws() const { return draws_; }
 
   template <ad::Real T>
   Eigen::VectorXd design(const ecbnn::Prediction<T>& answer, Index frame) const {
@@ -157,17 +134,18 @@ class LastLayer {
             Eigen::VectorXd::Constant(size(), 1 / static_cast<double>(size())), log_density_};
   }
 
-  /// A surprising label would leave a few particles with all the weight, so its power is then
-  /// applied in stages, with a move after each. Returns the effective sample size under the whole
-  /// power at once.
-  double observe(const Eigen::VectorXd& design, Index label, double zeta) {
-    const Logits before = logits_at(design);
-    Eigen::ArrayXd shift = Eigen::ArrayXd::Zero(classes());  // Both in units of before.sd.
-    Eigen::ArrayXd scale = Eigen::ArrayXd::Ones(classes());
-    double sample_size = 0;
+  /// A label's likelihood is its chance under the annotator's `mistakes`, to the power `zeta`. A
+  /// surprising one would leave a few particles with all the weight, so the power is then applied
+  /// in stages, with a move after each.
+  Lesson lesson(const Logits& before, Index label, double zeta, const Mistakes& mistakes) const {
+    Lesson result{Eigen::ArrayXd::Zero(classes()), Eigen::ArrayXd::Ones(classes())};
+    auto& [shift, scale, sample_size] = result;
     for (int stage = 0; stage < kMaxStages && zeta > 0; ++stage) {
-      const Eigen::VectorXd logs =
+      Eigen::VectorXd logs =
           log_likelihood(before.mean + before.sd * shift, before.sd * scale).col(label);
+      for (Index j = 0; j < size() && mistakes.miss > 0; ++j) {
+        logs[j] = std::log(std::lerp(mistakes.miss, mistakes.hit, std::exp(logs[j])));
+      }
       sample_size = stage == 0 ? sample_size_from_logs(zeta * logs) : sample_size;
       double power = zeta;
       while (sample_size_from_logs(power * logs) < kKeptShare * static_cast<double>(size())) {
@@ -181,31 +159,63 @@ class LastLayer {
       }
       zeta -= power;
     }
+    return result;
+  }
+
+  void learn(const Logits& before, const Lesson& lesson) {
     const Index inputs = mean_.rows();
     for (Index c = 0; c < classes(); ++c) {
       const auto slope = before.slopes.col(c);
-      mean_.col(c) += shift[c] * slope;
+      mean_.col(c) += lesson.shift[c] * slope;
       for (Index k = 0; k < inputs; ++k) {
-        covariance_.col(c * inputs + k) -= (1 - scale[c] * scale[c]) * slope[k] * slope;
+        covariance_.col(c * inputs + k) -=
+            (1 - lesson.scale[c] * lesson.scale[c]) * slope[k] * slope;
       }
     }
-    return sample_size;
   }
 
- private:
-  static constexpr Index kMaxNumbers = Index{1} << 27U;
-  static constexpr double kBiasShare = 0.1;   // Of a logit's prior variance.
-  static constexpr double kKeptShare = 0.25;  // Of the particles, by each stage.
-  static constexpr int kMaxStages = 100;      // Any power left after these is dropped.
+  double gain(const Eigen::VectorXd& design, double zeta) const {
+    return class_probabilities(design).gain(zeta);
+  }
 
-  struct Logits {
-    Eigen::ArrayXd mean;
-    Eigen::ArrayXd sd;
-    Eigen::MatrixXd slopes;  // g, a column for each class.
-  };
+  /// Takes a label to the power zeta, and returns the effective sample size.
+  double observe(const Eigen::VectorXd& design, Index label, double zeta) {
+    const Logits before = logits_at(design);
+    const Lesson taught = lesson(before, label, zeta, {1, classes()});
+    learn(before, taught);
+    return taught.sample_size;
+  }
 
-  Index classes() const { return mean_.cols(); }
-  Index width() const { return mean_.rows() - 1; }
+  /// The weights wander, and keep the correlation `kept` with what they were.
+  void fade(double kept) {
+    mean_ *= kept;
+    covariance_ *= kept * kept;
+    for (Index k = 0; k < covariance_.cols(); ++k) {
+      const Index row = k % mean_.rows();
+      covariance_(row, k) +=
+          (1 - kept * kept) * spread_ * spread_ * (row == 0 ? kBiasShare : 1 - kBiasShare);
+    }
+  }
+
+  /// Calls `visit(part)` with each matrix, vector and number that must be saved.
+  template <class Self, class Visit>
+  static void for_each_part(Self& self, const Visit& visit) {
+    visit(self.whitening_.centre);
+    visit(self.whitening_.matrix);
+    visit(self.spread_);
+    visit(self.draws_);
+    visit(self.log_density_);
+    visit(self.mean_);
+    visit(self.covariance_);
+  }
+
+  /// Whether parts that were loaded fit together.
+  bool sound() const {
+    return classes() >= 2 && width() >= 1 && size() >= 1 && whitening_.centre.size() == width() &&
+           whitening_.matrix.rows() == width() && whitening_.matrix.cols() == width() &&
+           draws_.cols() == classes() && log_density_.size() == size() &&
+           covariance_.rows() == mean_.rows() && covariance_.cols() == mean_.size();
+  }
 
   Logits logits_at(const Eigen::VectorXd& design) const {
     Eigen::VectorXd phi = Eigen::VectorXd::Ones(width() + 1);
@@ -231,7 +241,14 @@ class LastLayer {
     return logits;
   }
 
+ private:
+  static constexpr Index kMaxNumbers = Index{1} << 27U;
+  static constexpr double kBiasShare = 0.1;   // Of a logit's prior variance.
+  static constexpr double kKeptShare = 0.25;  // Of the particles, by each stage.
+  static constexpr int kMaxStages = 100;      // Any power left after these is dropped.
+
   Whitening whitening_;
+  double spread_ = 0;
   Eigen::MatrixXd draws_;
   Eigen::VectorXd log_density_;
   Eigen::MatrixXd mean_;        // A column for each class. The constant's weight comes first.

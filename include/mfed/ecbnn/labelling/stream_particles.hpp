@@ -17,6 +17,8 @@ namespace mfed::detail {
 /// their log probabilities of each class.
 class StreamParticles {
  public:
+  StreamParticles() = default;
+
   template <ad::Real T>
   explicit StreamParticles(const ecbnn::Stream<T>& stream)
       : classes_(stream.model().architecture().classes),
@@ -31,6 +33,7 @@ class StreamParticles {
   }
 
   Index size() const { return evidence_.size(); }
+  Index classes() const { return classes_; }
   Index dimension() const { return size() * (1 + classes_); }
 
   template <ad::Real T>
@@ -56,6 +59,25 @@ class StreamParticles {
     return {std::move(logits), weights_from_logs(log_weights), log_density_ + log_weights};
   }
 
+  double gain(const Eigen::VectorXd& design, double zeta) const {
+    return class_probabilities(design).gain(zeta);
+  }
+
+  void fade(double kept) { evidence_ *= kept; }
+
+  /// Calls `visit(part)` with each vector and number that must be saved.
+  template <class Self, class Visit>
+  static void for_each_part(Self& self, const Visit& visit) {
+    visit(self.classes_);
+    visit(self.log_density_);
+    visit(self.evidence_);
+  }
+
+  /// Whether parts that were loaded fit together.
+  bool sound() const {
+    return classes_ >= 2 && classes_ <= kMaxClasses && size() >= 2 && log_density_.size() == size();
+  }
+
   /// Returns the effective sample size at the frame.
   double observe(const Eigen::VectorXd& design, Index label, double zeta) {
     Eigen::VectorXd evidence =
@@ -67,7 +89,7 @@ class StreamParticles {
   }
 
  private:
-  Index classes_;
+  Index classes_ = 0;
   Eigen::VectorXd log_density_;
   Eigen::VectorXd evidence_;  // The sum of zeta log p over the labels, up to a constant.
 };

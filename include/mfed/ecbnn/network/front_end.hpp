@@ -37,8 +37,8 @@ FrontEnd<T> image_front_end(nn::Parameters<T>& parameters, const FrameShape& fra
   const nn::Convolution second(parameters, "front.second", first.output, {32, 3, 2});
   const nn::BatchNorm second_norm(parameters, "front.second_norm", 32, 0);
   return {32, second.output.pixels(), [=](const nn::Pass<T>& pass, const Var<T>& x) {
-            const Var<T> small = down * across > 1 ? nn::average_pool(x, shape, down, across) : x;
-            return second_norm(pass, second(pass, first_norm(pass, first(pass, small))));
+            const Var<T> pooled = down * across > 1 ? nn::average_pool(x, shape, down, across) : x;
+            return second_norm(pass, second(pass, first_norm(pass, first(pass, pooled))));
           }};
 }
 

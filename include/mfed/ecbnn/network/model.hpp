@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "mfed/ecbnn/data/data_summary.hpp"
+#include "mfed/ecbnn/data/scaling.hpp"
+#include "mfed/ecbnn/network/drift.hpp"
 #include "mfed/ecbnn/network/network.hpp"
 
 namespace mfed::ecbnn {
@@ -34,6 +35,12 @@ class Model {
       detail::check_positive(scaling_.spread[i], "spread ", i, " of the scaling");
     }
     detail::check_within("the horizon", static_cast<double>(scaling_.horizon), 1, 1e15);
+    for (const std::size_t count : {scaling_.limits.size(), scaling_.names.size()}) {
+      if (count != 0 && count != size) {
+        detail::reject("the scaling has ", scaling_.limits.size(), " limits and ",
+                       scaling_.names.size(), " names, but a frame has ", size, " numbers");
+      }
+    }
     scaling_.framing.check(architecture.frame);
   }
 
@@ -43,16 +50,22 @@ class Model {
   /// 1 for a baseline.
   Index particles() const { return network_.particles(); }
 
+  /// What its streams' filter follows. Training decides this, for `Method::ecbnn` only.
+  Follows follows() const { return drift_.follows; }
+
   /// The numbers may be changed, but not how many there are.
   nn::Parameters<T>& parameters() { return parameters_; }
   const nn::Parameters<T>& parameters() const { return parameters_; }
 
  private:
   friend const detail::Network<T>& network_of(const Model& model) { return model.network_; }
+  friend const detail::Drift& drift_of(const Model& model) { return model.drift_; }
+  friend detail::Drift& drift_of(Model& model) { return model.drift_; }
 
   nn::Parameters<T> parameters_;
   detail::Network<T> network_;
   Scaling scaling_;
+  detail::Drift drift_;
 };
 
 }  // namespace mfed::ecbnn

@@ -44,14 +44,22 @@ class Network {
     } else {
       offset_ = p.add("mixed.offset", weight_count(), 1);
     }
-    if (indexed()) {
-      index_ = nn::Linear(p, "index", 2, features, {.gain = 0.3});
+    if (told() > 0) {
+      index_ = nn::Linear(p, "index", told(), features, {.gain = 0.3});
+    }
+    if (a.method == ecbnn::Method::eda) {
+      kept_source_ = p.add_statistic("source", a.width + a.classes, kKeptSourceFrames, 0);
     }
   }
 
   const ecbnn::Architecture& shape() const { return shape_; }
-  bool bayesian() const { return shape_.method == ecbnn::Method::ecbnn; }
+  bool bayesian() const { return has_bayesian_layer(shape_.method); }
   bool indexed() const { return shape_.method == ecbnn::Method::cida; }
+  /// How many rows of a frame's index the encoder reads: DSAN's the domain, and CIDA's both.
+  Index told() const { return indexed() ? 2 : shape_.method == ecbnn::Method::dsan ? 1 : 0; }
+  const nn::Linear& output() const { return output_; }
+  /// Among EDA's statistics: the features of some source frames, and then their classes.
+  const nn::Slot& kept_source() const { return kept_source_; }
   Index particles() const { return bayesian() ? shape_.particles : 1; }
   Index weight_count() const { return front_.positions * front_.positions; }
   Index memory_size() const { return (2 + particles()) * shape_.width; }
@@ -69,13 +77,13 @@ class Network {
     return surrogates_.template particles<Time>(pass, history, noise, steps);
   }
 
-  /// `index` holds each frame's domain and number, which only CIDA reads.
+  /// `index` holds each frame's domain and number.
   Encoding<T> encode(const nn::Pass<T>& pass, const Var<T>& frames, const Var<T>& index,
                      const Var<T>& memory, const Var<T>& offsets) const {
     const Index w = shape_.width;
     Var<T> features = nn::dropout(pass, front_.apply(pass, frames), shape_.dropout);
-    if (indexed()) {
-      features = features + index_(pass, index);
+    if (told() > 0) {
+      features = features + index_(pass, block(index, 0, 0, told(), index.cols()));
     }
     const Var<T> mixture = record(
         "bayesian layer", MixPositions<T>{front_.channels, front_.positions}, features, offsets);
@@ -110,6 +118,8 @@ class Network {
   Var<T> logits(const nn::Pass<T>& pass, const Var<T>& seen) const { return output_(pass, seen); }
 
  private:
+  static constexpr Index kKeptSourceFrames = 256;
+
   Index history_size() const { return (shape_.chunk_statistics ? 2 : 1) * shape_.width; }
 
   ecbnn::Architecture shape_;
@@ -124,6 +134,7 @@ class Network {
   Surrogates<T> surrogates_;
   nn::Slot offset_;
   nn::Linear index_;
+  nn::Slot kept_source_;
 };
 
 /// CIDA's two inputs for a frame. Frame numbers past those of training are held at the last.

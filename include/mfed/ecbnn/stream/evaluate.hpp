@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "mfed/ecbnn/stream/stream.hpp"
@@ -18,7 +19,7 @@ void predict(AnyStream& stream, const Sequences& data, const Visit& visit) {
   detail::check_sequences(data, stream.model().architecture().frame, "the data");
   Eigen::MatrixXd frames;
   for (Index i = 0; i < data.count; ++i) {
-    detail::read_frames(frames, data, i, 0, data.length);
+    detail::read_frames(frames, data, i, 0, data.length_of(i));
     stream.reset();
     visit(i, stream.push(frames));
   }
@@ -28,7 +29,7 @@ void predict(AnyStream& stream, const Sequences& data, const Visit& visit) {
 struct Accuracy {
   double frames = 0;
   double sequences = 0;  ///< The frames vote, and the winner is set against the last frame's label.
-  std::vector<double> by_time{};
+  std::vector<double> by_time{};  ///< Among the sequences that reach each frame.
 };
 
 template <class AnyStream>
@@ -38,10 +39,15 @@ Accuracy accuracy(AnyStream& stream, const Sequences& data) {
   }
   Accuracy result;
   std::vector<Index> votes;
+  std::vector<double> reached;
+  double frames = 0;
   predict(stream, data, [&](Index i, const auto& prediction) {
     result.by_time.resize(static_cast<std::size_t>(data.length));
+    reached.resize(result.by_time.size());
     votes.assign(static_cast<std::size_t>(prediction.probabilities.rows()), 0);
-    for (Index t = 0; t < data.length; ++t) {
+    for (Index t = 0; t < data.length_of(i); ++t) {
+      ++frames;
+      ++detail::at(reached, t);
       ++detail::at(votes, prediction.label(t));
       if (prediction.label(t) == data.label(i, t)) {
         ++detail::at(result.by_time, t);
@@ -49,13 +55,12 @@ Accuracy accuracy(AnyStream& stream, const Sequences& data) {
       }
     }
     const Index winner = std::ranges::max_element(votes) - votes.begin();
-    result.sequences += winner == data.label(i, data.length - 1) ? 1 : 0;
+    result.sequences += winner == data.label(i, data.length_of(i) - 1) ? 1 : 0;
   });
-  const auto count = static_cast<double>(data.count);
-  result.frames /= count * static_cast<double>(data.length);
-  result.sequences /= count;
-  for (double& share : result.by_time) {
-    share /= count;
+  result.frames /= frames;
+  result.sequences /= static_cast<double>(data.count);
+  for (std::size_t t = 0; t < reached.size(); ++t) {
+    result.by_time[t] /= std::max(reached[t], 1.0);
   }
   return result;
 }
@@ -75,18 +80,23 @@ Activity activity(Stream<T>& stream, const Sequences& data) {
   const Model<T>& model = stream.model();
   const Index steps = model.architecture().chunk;
   detail::check_sequences(data, model.architecture().frame, "the data");
-  if (!network_of(model).bayesian() || data.length < steps) {
+  std::vector<std::pair<Index, Index>> chunks;  // The sequence and first frame of each.
+  for (Index i = 0; i < data.count; ++i) {
+    for (Index first = 0; first + steps <= data.length_of(i); first += steps) {
+      chunks.emplace_back(i, first);
+    }
+  }
+  if (!network_of(model).bayesian() || chunks.empty()) {
     return {};
   }
-  const Index chunks = data.length / steps;
   const Index size = network_of(model).weight_count();
-  const double share = 1 / static_cast<double>(data.count * chunks);
+  const double share = 1 / static_cast<double>(chunks.size());
   const double frame_share = share / static_cast<double>(steps);
   Activity sums{.sample_size = 0};
   std::vector<double> overall(static_cast<std::size_t>(size));
   Eigen::MatrixXd frames;
-  for (Index k = 0; k < data.count * chunks; ++k) {
-    if (k % chunks == 0) {
+  for (const auto& [sequence, first] : chunks) {
+    if (first == 0) {
       stream.reset();
     }
     const ChunkWeights<T>& weights = stream.prepare();
@@ -102,7 +112,7 @@ Activity activity(Stream<T>& stream, const Sequences& data) {
     for (Index t = 0; t < steps; ++t) {
       sums.sample_size += frame_share / (2 * weights.log_weights.row(t)).array().exp().sum();
     }
-    detail::read_frames(frames, data, k / chunks, k % chunks * steps, steps);
+    detail::read_frames(frames, data, sequence, first, steps);
     sums.disagreement += frame_share * stream.push(frames).disagreement.sum();
   }
   for (const double centre : overall) {

@@ -50,7 +50,7 @@ class TunedStream {
   /// Returns the class probabilities, which serve until the next call.
   Classification<T> push(const Eigen::Ref<const Eigen::MatrixXd>& frames) {
     const Architecture& a = model_.architecture();
-    if (frames.rows() != a.frame.size() || !frames.allFinite()) {
+    if (frames.rows() != a.frame.size() || frames.array().isInf().any()) {
       stream_.push(frames);  // It throws, saying what is wrong.
     }
     probabilities_.resize(a.classes, frames.cols());

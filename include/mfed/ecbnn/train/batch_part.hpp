@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "mfed/ecbnn/train/baseline_terms.hpp"
 #include "mfed/ecbnn/train/teacher.hpp"
 #include "mfed/nn/adam.hpp"
 
@@ -26,16 +27,18 @@ struct Stage {
   bool self_training() const { return pairs > 0; }
 };
 
-inline Stage stage_at(double progress, ecbnn::Method method, const ecbnn::TrainOptions& options) {
+inline Stage stage_at(double progress, ecbnn::Method method, const ecbnn::TrainOptions& options,
+                      bool adversarial = true) {
   using ecbnn::Method;
   Stage stage{.weights = options.weights};
   ecbnn::LossWeights& w = stage.weights;
   stage.adapting = method == Method::adda && progress >= 0.5;
-  if (method != Method::ecbnn) {
+  if (!has_bayesian_layer(method)) {
     w.kl = w.pfde = w.invariance = 0;
   }
-  if (method == Method::source_only || (method == Method::adda && !stage.adapting)) {
-    w.adversarial = 0;
+  if (!adversarial || trains_on_source_alone(method) ||
+      (method == Method::adda && !stage.adapting)) {
+    w.adversarial = w.invariance = 0;
   }
   stage.source = !stage.adapting;
   stage.target = w.adversarial + w.invariance + w.self_training > 0 || stage.adapting;
@@ -58,6 +61,8 @@ struct StepInputs {
   const nn::Parameters<T>& critics;
   const nn::Parameters<T>& source_encoder;  ///< ADDA's.
   const Objective<T>& objective;
+  const Decoder<T>& decoder;
+  const std::vector<std::vector<float>>& ways_back;  ///< See `Sampler`.
   const ecbnn::TrainOptions& options;
   const Stage& stage;
 };
@@ -67,7 +72,9 @@ template <ad::Real T>
 class BatchPart {
  public:
   BatchPart(const ecbnn::Sequences& source, const ecbnn::Sequences& target, const StepInputs<T>& in)
-      : in_(in), network_(network_of(in.model)), sampler_(source, target, in.model, in.options) {}
+      : in_(in),
+        network_(network_of(in.model)),
+        sampler_(source, target, in.ways_back, in.model, in.options) {}
 
   /// Draws the step's data. `cursors`, `memory` and `rng` must have been set.
   void draw() {
@@ -96,8 +103,8 @@ class BatchPart {
 
   /// Writes the teacher's probabilities for the target sequences that were drawn.
   void predict_labels(T* out) {
-    predict_pseudo_labels(out, unlabelled_, in_.stage.trust, in_.model, sampler_, teacher_frames_,
-                          tape_, rng);
+    doubts = predict_pseudo_labels(out, unlabelled_, in_.stage.trust, in_.model, sampler_,
+                                   teacher_frames_, tape_, rng);
   }
 
   /// Takes those probabilities, once balanced, as the targets of those sequences' frames.
@@ -164,6 +171,8 @@ class BatchPart {
   std::vector<T> critic_gradient;
   std::vector<T> running;
   ecbnn::Losses losses;
+  Doubts doubts;
+  Episode<T> episode;
 
  private:
   /// Two jittered frames from each of `pairs` source sequences, and one from as many of the target.
@@ -175,7 +184,7 @@ class BatchPart {
       const ecbnn::Sequences& data =
           sampler_.data(labelled ? ecbnn::Domain::source : ecbnn::Domain::target);
       sequence = labelled && i % 2 == 1 ? sequence : rng.below(data.count);
-      sampler_.put(singles_, i, sequence, rng.below(data.length), &rng);
+      sampler_.put(singles_, i, sequence, rng.below(data.length_of(sequence)), &rng);
       if (!labelled) {
         unlabelled_.push_back(sequence);
       }
@@ -194,6 +203,16 @@ class BatchPart {
                  const EncodedChunk<T>& encoded) {
     const ecbnn::LossWeights& weights = in_.stage.weights;
     Objective<T>::add_labels(loss, weights, network_, head(pass), chunk, encoded);
+    const ecbnn::Method method = network_.shape().method;
+    if (method == ecbnn::Method::eda) {
+      episode.add_terms(loss, weights.adversarial * in_.stage.reversal, in_.model, chunk,
+                        network_.features(pass, encoded.encoding));
+      return;
+    }
+    if (method == ecbnn::Method::dsan && weights.reconstruction > 0) {
+      in_.decoder.add_terms(loss, weights.reconstruction, critic(), chunk,
+                            network_.features(pass, encoded.encoding));
+    }
     if (!in_.stage.adapting) {
       in_.objective.add_adversaries(loss, weights, in_.stage.reversal, network_, critic(), chunk,
                                     encoded);

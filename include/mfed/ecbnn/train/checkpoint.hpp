@@ -2,6 +2,7 @@
 /// Training, frozen between two steps.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -9,6 +10,17 @@
 #include "mfed/nn/adam.hpp"
 
 namespace mfed::detail {
+
+/// How unsure self-training's teacher is of single frames: the chance that two of its guesses would
+/// differ.
+struct Doubts {
+  double source = 0;
+  double target = 0;  ///< Of the target's first frames.
+
+  /// How far the teacher's class shares are put down to its mistakes, from 0 to 1. One that is
+  /// nearly as sure of the target as of the source is believed, whatever shares it finds there.
+  double distrust() const { return source > 0 ? std::clamp(target / source - 1.5, 0.0, 1.0) : 1; }
+};
 
 /// All that training carries from step to step, apart from the model. Each step's random numbers
 /// follow from the seed and the step's number.
@@ -24,6 +36,7 @@ struct TrainingState {
   std::vector<T> source_encoder{};  ///< ADDA's source encoder, once it is frozen.
   nn::Adam<T> optimiser{};
   nn::Adam<T> critic_optimiser{};
+  Doubts doubts{};  ///< As they were before self-training made the teacher sure of itself.
 };
 
 }  // namespace mfed::detail

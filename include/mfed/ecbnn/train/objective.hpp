@@ -22,6 +22,7 @@ struct Losses {
   double invariance = 0;
   double self_training = 0;
   double total = 0;  ///< The weighted sum.
+  double reconstruction = 0;
 };
 
 }  // namespace mfed::ecbnn

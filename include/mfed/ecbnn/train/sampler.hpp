@@ -61,48 +61,62 @@ void jitter(T* out, const T* frame, const ecbnn::FrameShape& shape, double most,
 inline StreamCursor draw_window(const ecbnn::Sequences& data, Index steps, bool target,
                                 const ecbnn::TrainOptions& options, Rng& rng) {
   const Index sequence = rng.below(data.count);
-  const Index chunks = 1 + rng.below(std::min(options.window, data.length / steps));
+  const Index length = std::max(data.length_of(sequence), steps);
+  const Index chunks = 1 + rng.below(std::min(options.window, length / steps));
   const Index span = chunks * steps;
   if (target && options.target_from_start) {
     const Index longest = options.window * steps;
-    return {sequence, std::min(rng.below(data.length) / longest * longest, data.length - span),
-            chunks};
+    return {sequence, std::min(rng.below(length) / longest * longest, length - span), chunks};
   }
   if (!options.even_windows) {
-    return {sequence, rng.below(data.length - span + 1), chunks};
+    return {sequence, rng.below(length - span + 1), chunks};
   }
   // A window that must fit holds an end frame up to `span` times less often than a middle one.
   // This one may overhang, and is cut to fit.
-  const Index end = 1 + rng.below(data.length + span - 1);
-  const Index start = std::clamp<Index>(end - span, 0, data.length - steps);
-  return {sequence, start, std::max<Index>((std::min(end, data.length) - start) / steps, 1)};
+  const Index end = 1 + rng.below(length + span - 1);
+  const Index start = std::clamp<Index>(end - span, 0, length - steps);
+  return {sequence, start, std::max<Index>((std::min(end, length) - start) / steps, 1)};
 }
 
 /// Fills chunks with training frames. It owns the buffers for one frame, so each thread needs one.
 template <ad::Real T>
 class Sampler {
  public:
+  /// If the model follows a flow, each frame of the target is moved by its entry of `ways_back`.
   Sampler(const ecbnn::Sequences& source, const ecbnn::Sequences& target,
-          const ecbnn::Model<T>& model, const ecbnn::TrainOptions& options)
+          const std::vector<std::vector<float>>& ways_back, const ecbnn::Model<T>& model,
+          const ecbnn::TrainOptions& options)
       : source_(&source),
         target_(&target),
+        ways_back_(&ways_back),
+        drift_(&drift_of(model)),
         scaling_(&model.scaling()),
         options_(&options),
         raw_(scaling_->centre.size()),
-        scaled_(raw_.size()) {}
+        scaled_(raw_.size()),
+        centred_(raw_.size()),
+        point_(2 * Flow::kMaxPlanes) {}
 
   const ecbnn::Sequences& data(ecbnn::Domain domain) const {
     return domain == ecbnn::Domain::source ? *source_ : *target_;
   }
 
   /// Puts a frame in `column`, with its label if it is the source's. `jitter_rng` asks for jitter.
+  /// A sequence that is shorter than a chunk repeats its last frame.
   void put(Chunk<T>& chunk, Index column, Index sequence, Index time, Rng* jitter_rng = nullptr) {
     const bool labelled = column < chunk.source_streams * chunk.steps;
     const ecbnn::Domain domain = labelled ? ecbnn::Domain::source : ecbnn::Domain::target;
+    time = std::min(time, data(domain).length_of(sequence) - 1);
     read_frame(data(domain), sequence, time, raw_, labelled ? "the source" : "the target");
     T* out = &chunk.frames(0, column);
     const bool jittered = jitter_rng != nullptr && options_->jitter > 0;
-    scaling_->apply(raw_.data(), jittered ? scaled_.data() : out);
+    T* frame = jittered ? scaled_.data() : out;
+    scaling_->apply(raw_.data(), frame);
+    if (!labelled && !ways_back_->empty() && at(at(*ways_back_, sequence), time) != 0) {
+      const Flow& flow = drift_->flow;
+      flow.project(frame, centred_.data(), point_.data(), flow.to.rows());
+      flow.restore(point_.data(), at(at(*ways_back_, sequence), time), centred_.data(), frame);
+    }
     if (jittered) {
       jitter(out, scaled_.data(), source_->shape, options_->jitter, *jitter_rng);
     }
@@ -136,10 +150,14 @@ class Sampler {
  private:
   const ecbnn::Sequences* source_;
   const ecbnn::Sequences* target_;
+  const std::vector<std::vector<float>>* ways_back_;
+  const Drift* drift_;
   const ecbnn::Scaling* scaling_;
   const ecbnn::TrainOptions* options_;
   std::vector<double> raw_;
   std::vector<T> scaled_;
+  std::vector<float> centred_;
+  std::vector<float> point_;
 };
 
 }  // namespace mfed::detail

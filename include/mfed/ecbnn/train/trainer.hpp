@@ -13,6 +13,7 @@
 #include "mfed/core/parallel.hpp"
 #include "mfed/ecbnn/train/batch_part.hpp"
 #include "mfed/ecbnn/train/checkpoint.hpp"
+#include "mfed/ecbnn/train/fit_drift.hpp"
 
 namespace mfed::ecbnn {
 
@@ -39,6 +40,7 @@ class Trainer {
 
   /// The frame shape and, if it is 0, the number of classes are taken from the source. The chunk is
   /// shortened if the sequences are shorter. Labels of the target are never read.
+  /// For `Method::ecbnn` this fits the filter, which can take some seconds.
   Trainer(Sequences source, Sequences target, const Architecture& architecture,
           const TrainOptions& options = {},
           const FrontEndMaker<T>& front_end = standard_front_end<T>)
@@ -47,7 +49,15 @@ class Trainer {
         summary_(source_, target_, uses_target(architecture, options), options.reframe),
         model_(completed(architecture), summary_.scaling, options.seed, front_end),
         options_(options) {
+    const auto start = std::chrono::steady_clock::now();
     set_up();
+    if (architecture.method == Method::ecbnn) {
+      drift_of(model_) =
+          detail::fit_drift(source_, target_, summary_,
+                            [&](const detail::Drift& drift) { return trial(drift, front_end); });
+    }
+    follow_target();
+    state_.seconds = seconds_since(start);
     state_.fingerprint = summary_.fingerprint;
     state_.cursors.resize(static_cast<std::size_t>(3 * stream_count()));
     state_.memory.resize(static_cast<std::size_t>(stream_count() * memory_size()));
@@ -62,6 +72,7 @@ class Trainer {
         options_(checkpoint.options),
         state_(std::move(checkpoint.state)) {
     set_up();
+    follow_target();
     check_state();
     critics_.values = state_.critics;
     source_encoder_.values = state_.source_encoder;
@@ -98,29 +109,36 @@ class Trainer {
       detail::reject("training is done, after ", state_.step, " steps");
     }
     const auto start = std::chrono::steady_clock::now();
-    stage_ = detail::stage_at(state_.progress, model_.architecture().method, options_);
+    stage_ = detail::stage_at(state_.progress, model_.architecture().method, options_,
+                              drift_of(model_).adversarial);
     const Losses losses = differentiate();
     commit();
-    state_.seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    const double pace = state_.seconds / static_cast<double>(++state_.step);
+    const double seconds = seconds_since(start);
+    state_.seconds += seconds;
+    ++state_.step;
+    pace_ += (seconds - pace_) / static_cast<double>(++timed_steps_);
     auto left = static_cast<double>(std::max<Index>(options_.steps - state_.step, 0));
     if (options_.minutes > 0) {
       // Two seconds in each minute are left for whatever the caller does between steps.
       const double spare = 58 * options_.minutes - state_.seconds;
       // The first steps are slow, and no guide to the rest.
-      if (state_.step >= 10 || spare < state_.seconds) {
-        left = std::clamp(std::floor(spare / pace), 0.0, left);
+      if (timed_steps_ >= 10 || spare < state_.seconds) {
+        left = std::clamp(std::floor(spare / pace_), 0.0, left);
       }
     }
     state_.progress = left == 0 ? 1 : state_.progress + (1 - state_.progress) / (left + 1);
-    return {state_.step, state_.step + static_cast<Index>(left), state_.seconds, left * pace,
+    return {state_.step, state_.step + static_cast<Index>(left), state_.seconds, left * pace_,
             losses};
   }
 
  private:
+  static double seconds_since(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
   static bool uses_target(const Architecture& architecture, const TrainOptions& options) {
-    return architecture.method != Method::source_only || options.weights.self_training > 0;
+    return !detail::trains_on_source_alone(architecture.method) ||
+           options.weights.self_training > 0;
   }
 
   Index memory_size() const { return network_of(model_).memory_size(); }
@@ -149,10 +167,45 @@ class Trainer {
       detail::reject("self-training needs one class to a sequence, but the class changes within ",
                      "source sequence ", summary_.changing_sequence);
     }
-    const detail::StepInputs<T> inputs{model_,     critics_, source_encoder_,
-                                       objective_, options_, stage_};
+    const detail::StepInputs<T> inputs{model_,   critics_,   source_encoder_, objective_,
+                                       decoder_, ways_back_, options_,        stage_};
     for (Index i = 0; i < options_.shards; ++i) {
       parts_.emplace_back(source_, target_, inputs);
+    }
+  }
+
+  /// Trains an encoder briefly on most of the source, and sets the prototypes against it on the
+  /// rest.
+  detail::TrialResult trial(const detail::Drift& drift, const FrontEndMaker<T>& front_end) const {
+    constexpr Index kShortening = 4;
+    const detail::TrialData data(source_);
+    if (!data.usable()) {
+      return {};
+    }
+    Architecture architecture = model_.architecture();
+    architecture.method = Method::source_only;
+    TrainOptions options = options_;
+    options.steps = detail::ceil_div(options.steps, kShortening);
+    options.minutes /= 2 * kShortening;
+    options.weights.self_training = 0;
+    Trainer pilot(data.taught, data.taught, architecture, options, front_end);
+    try {
+      pilot.run();
+    } catch (const NumericalError&) {
+      return {};  // The training proper will diverge too, and report it.
+    }
+    return detail::compare_on(data.held_out, pilot.model(), drift, model_.scaling());
+  }
+
+  /// The encoder learns the target as the filter will show it. That takes a pass over the frames,
+  /// so of a huge target only as many sequences are used as training could draw on.
+  void follow_target() {
+    constexpr Index kMostFrames = Index{1} << 20U;
+    if (model_.follows() == Follows::flow &&
+        (drift_of(model_).adversarial || options_.weights.self_training > 0)) {
+      target_ = detail::evenly_chosen(
+          target_, detail::ceil_div(kMostFrames, detail::typical_length(target_)));
+      ways_back_ = detail::ways_back(drift_of(model_), target_, model_.scaling());
     }
   }
 
@@ -214,13 +267,28 @@ class Trainer {
       labelling ? part.predict_labels(&pseudo_labels_(0, i * unlabelled)) : part.differentiate();
     });
     if (labelling) {
-      detail::balance_classes(pseudo_labels_, summary_.shares);
+      constexpr double kMostStrength = 0.4;  // At 1, a common class's surplus is taught as others.
+      detail::balance_classes(pseudo_labels_, summary_.shares,
+                              kMostStrength * next_doubts().distrust());
       detail::parallel_for(count, [&](Index i) {
         detail::at(parts_, i).set_pseudo_labels(&pseudo_labels_(0, i * unlabelled));
         detail::at(parts_, i).differentiate();
       });
     }
     return gather();
+  }
+
+  /// A fading sum over the first steps of self-training.
+  detail::Doubts next_doubts() const {
+    constexpr double kSettled = 0.27;  // As a share of the schedule.
+    detail::Doubts doubts = state_.doubts;
+    if (stage_.weights.self_training > 0 && state_.progress < kSettled) {
+      for (const detail::BatchPart<T>& part : parts_) {
+        doubts = {0.97 * doubts.source + part.doubts.source,
+                  0.97 * doubts.target + part.doubts.target};
+      }
+    }
+    return doubts;
   }
 
   Losses gather() {
@@ -230,8 +298,9 @@ class Trainer {
     };
     Losses losses;
     for (const detail::BatchPart<T>& part : parts_) {
-      for (const auto term : {&Losses::label, &Losses::adversarial, &Losses::kl, &Losses::pfde,
-                              &Losses::invariance, &Losses::self_training, &Losses::total}) {
+      for (const auto term :
+           {&Losses::label, &Losses::adversarial, &Losses::kl, &Losses::pfde, &Losses::invariance,
+            &Losses::self_training, &Losses::total, &Losses::reconstruction}) {
         losses.*term += part.losses.*term / static_cast<double>(options_.shards * options_.unroll);
       }
       if (&part != &first) {
@@ -253,12 +322,16 @@ class Trainer {
   void commit() {
     nn::Parameters<T>& parameters = model_.parameters();
     const detail::BatchPart<T>& first = parts_.front();
+    state_.doubts = next_doubts();
     nn::AdamOptions adam{.rate = stage_.rate, .beta1 = 0.5, .clip = options_.clip};
     state_.optimiser.update(parameters.values, first.gradient, adam);
     adam.rate *= options_.critic_pace * (stage_.adapting ? 5 : 1);
     state_.critic_optimiser.update(critics_.values, first.critic_gradient, adam);
     for (std::size_t i = 0; i < first.running.size(); ++i) {
       parameters.statistics[i] = first.running[i] / static_cast<T>(parts_.size());
+    }
+    if (model_.architecture().method == Method::eda) {
+      first.episode.keep_source(model_, state_.step);
     }
     auto cursors = state_.cursors.begin();
     auto memory = state_.memory.begin();
@@ -280,7 +353,11 @@ class Trainer {
   nn::Parameters<T> critics_{Rng(options_.seed, 1)};
   nn::Parameters<T> source_encoder_;
   detail::Objective<T> objective_{critics_, network_of(model_)};
-  detail::Stage stage_;  // Of the step in hand.
+  detail::Decoder<T> decoder_{critics_, model_.architecture()};
+  std::vector<std::vector<float>> ways_back_;
+  Index timed_steps_ = 0;  // Those that this trainer has made,
+  double pace_ = 0;        // and their mean time.
+  detail::Stage stage_;    // Of the step in hand.
   std::deque<detail::BatchPart<T>> parts_;
   Matrix<T> pseudo_labels_;
 };
