@@ -20,7 +20,8 @@ void save_one_batch(const benchmark::Run& run, const ecbnn::Sequences& data) {
   chunk.resize(network_of(model), 32, 32, 10);
   std::vector<mfed::detail::StreamCursor> cursors(64);
   mfed::Rng rng;
-  mfed::detail::Sampler<float>(data, data, model, options).advance(chunk, cursors, rng);
+  const std::vector<std::vector<float>> unmoved;
+  mfed::detail::Sampler<float>(data, data, unmoved, model, options).advance(chunk, cursors, rng);
 
   mfed::Tape<float> tape;
   std::vector<float> gradient(model.parameters().values.size());
