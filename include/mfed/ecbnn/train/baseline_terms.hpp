@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "mfed/ecbnn/network/discrepancy.hpp"
+#include "mfed/ecbnn/network/model.hpp"
 #include "mfed/ecbnn/train/objective.hpp"
 
 namespace mfed::detail {
