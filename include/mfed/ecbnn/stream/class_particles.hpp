@@ -97,14 +97,14 @@ class ClassParticles {
   /// cannot show that two classes have changed places, so a label that surprises the best particle
   /// gives it a rival which says that they have.
   void observe(std::span<const double> chances) {
+    if (count_ == 1) {
+      return;
+    }
     const Index best = leader();
     const Index each = tracks_[0].prototypes() / std::ssize(chances);
     const std::vector<double>& shares = at(tracks_, best).shares;
     const Index expected = (std::ranges::max_element(shares) - shares.begin()) / each;
     const Index named = std::ranges::max_element(chances) - chances.begin();
-    if (count_ == 1) {
-      return;
-    }
     if (named != expected && log_weights_[kRival] < at(log_weights_, best) + kExchangeLog) {
       tracks_[kRival] = at(tracks_, best);
       tracks_[kRival].exchange(expected, named, each);

@@ -130,6 +130,8 @@ class FlowParticles {
     double misfit = 0;
   };
 
+  Index leader() const { return std::ranges::max_element(log_weights_) - log_weights_.begin(); }
+
   void advance(const Flow& flow, double distance) {
     for (double& position : positions_) {
       position = flow.wrapped(position + distance);
@@ -160,7 +162,7 @@ class FlowParticles {
     Numbers chances{};
     std::ranges::transform(logs, chances.begin(), [](double log) { return kSelection * log; });
     normalise_logs(chances);
-    const Index best = std::ranges::max_element(logs) - logs.begin();
+    const Index best = leader();
     const double jitter = std::sqrt(tally_.uncertainty + std::pow(flow.spacing() / 8, 2));
     const double offset = rng.uniform();
     const double reach = flow.spacing() * kCount / 2;
@@ -209,14 +211,12 @@ class FlowParticles {
       at(log_densities_, j) = log_density;
     }
     normalise_logs(log_weights_);
-    const Index best = std::ranges::max_element(log_weights_) - log_weights_.begin();
-    tally_ = {.weighings = tally_.weighings + 1, .misfit = std::log1p(at(misfits, best))};
+    tally_ = {.weighings = tally_.weighings + 1, .misfit = std::log1p(at(misfits, leader()))};
   }
 
   /// The encoder speaks for the particles around the best one, and the densities for the others.
   void summarise(const Flow& flow, Verdict& verdict) {
-    const double best =
-        at(positions_, std::ranges::max_element(log_weights_) - log_weights_.begin());
+    const double best = at(positions_, leader());
     double around = 0;
     double offset = 0;
     std::ranges::fill(verdict.probabilities, 0);

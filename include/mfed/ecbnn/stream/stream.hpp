@@ -140,8 +140,19 @@ class Stream {
             .split = apart ? std::numeric_limits<Index>::max() : 0};
   }
 
+  /// The parts of a Prediction, in its order.
+  enum Part : std::uint8_t {
+    kClasses,
+    kInformation,
+    kLogWeights,
+    kByParticle,
+    kFeatures,
+    kMisfit,
+    kParts
+  };
+
   /// The rows of each part of a prediction, in the order of its members.
-  std::array<Index, 6> heights() const {
+  std::array<Index, kParts> heights() const {
     const Architecture& a = model_->architecture();
     return {a.classes, 1, model_->particles(), a.classes * model_->particles(), a.width, 1};
   }
@@ -154,7 +165,7 @@ class Stream {
                              frames_ + i / size);
       }
     }
-    const std::array<Index, 6> rows = heights();
+    const std::array<Index, kParts> rows = heights();
     for (std::size_t i = 0; i < rows.size(); ++i) {
       parts_[i].assign(static_cast<std::size_t>(rows[i] * count), 0);
     }
@@ -168,7 +179,8 @@ class Stream {
     const auto part = [&](std::size_t i) {
       return ad::ConstView<T>(parts_[i].data(), rows[i], count);
     };
-    return {{part(0)}, part(1), part(2), part(3), part(4), parts_[5]};
+    return {{part(kClasses)},  part(kInformation), part(kLogWeights),
+            part(kByParticle), part(kFeatures),    parts_[kMisfit]};
   }
 
   /// Writes what the encoder sees of the call's frame `column`, which is step t of its chunk. What
@@ -185,7 +197,7 @@ class Stream {
     verdicts_.resize(2 * a.classes + 1, a.chunk);
     double* kept = std::ranges::copy(filter_.verdict().probabilities, &verdicts_(0, t)).out;
     *std::ranges::copy(filter_.emphasis(), kept).out = filter_.verdict().encoder;
-    detail::at(parts_[5], column) =
+    detail::at(parts_[kMisfit], column) =
         static_cast<T>(std::exp(filter_.misfit() - drift_of(*model_).limit));
   }
 
@@ -254,30 +266,31 @@ class Stream {
   /// Mixes the particles at step t into one column of the answer.
   void report(Index column, Index t, const ad::ConstView<T>& probabilities,
               const ad::ConstView<T>& features) {
-    const std::array<Index, 6> rows = heights();
+    const std::array<Index, kParts> rows = heights();
     const auto out = [&](std::size_t i) { return parts_[i].data() + column * rows[i]; };
-    const Index steps = probabilities.cols() / rows[2];
+    const Index steps = probabilities.cols() / rows[kLogWeights];
     T information = 0;
-    for (Index j = 0; j < rows[2]; ++j) {
+    for (Index j = 0; j < rows[kLogWeights]; ++j) {
       const Index own = j * steps + t;
-      out(2)[j] = weights_.log_weights(frames_ % weights_.log_weights.rows() + t, j);
-      const T weight = std::exp(out(2)[j]);
-      const T* said = probabilities.data() + own * rows[0];
-      joined_.assign(said, said + rows[0]);
-      join(t, features.data() + own * rows[4], joined_);
-      for (Index c = 0; c < rows[0]; ++c) {
-        const T p = out(3)[j * rows[0] + c] = static_cast<T>(detail::at(joined_, c));
-        out(0)[c] += weight * p;
+      out(kLogWeights)[j] = weights_.log_weights(frames_ % weights_.log_weights.rows() + t, j);
+      const T weight = std::exp(out(kLogWeights)[j]);
+      const T* said = probabilities.data() + own * rows[kClasses];
+      joined_.assign(said, said + rows[kClasses]);
+      join(t, features.data() + own * rows[kFeatures], joined_);
+      for (Index c = 0; c < rows[kClasses]; ++c) {
+        const T p = out(kByParticle)[j * rows[kClasses] + c] =
+            static_cast<T>(detail::at(joined_, c));
+        out(kClasses)[c] += weight * p;
         information += p > 0 ? weight * p * std::log(p) : 0;
       }
       detail::sweep_add(
-          out(4), rows[4], [weight](auto v) { return weight * v; },
-          features.data() + own * rows[4]);
+          out(kFeatures), rows[kFeatures], [weight](auto v) { return weight * v; },
+          features.data() + own * rows[kFeatures]);
     }
-    for (Index c = 0; c < rows[0]; ++c) {
-      information -= out(0)[c] > 0 ? out(0)[c] * std::log(out(0)[c]) : 0;
+    for (Index c = 0; c < rows[kClasses]; ++c) {
+      information -= out(kClasses)[c] > 0 ? out(kClasses)[c] * std::log(out(kClasses)[c]) : 0;
     }
-    *out(1) = rows[2] > 1 ? std::max(information, T{0}) : 0;
+    *out(kInformation) = rows[kLogWeights] > 1 ? std::max(information, T{0}) : 0;
   }
 
   const Model<T>* model_;
@@ -296,7 +309,7 @@ class Stream {
   std::vector<double> joined_;
   std::vector<double> raw_;
   std::vector<T> scaled_;
-  std::array<std::vector<T>, 6> parts_;
+  std::array<std::vector<T>, kParts> parts_;
 };
 
 }  // namespace mfed::ecbnn
