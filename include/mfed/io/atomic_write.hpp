@@ -64,7 +64,7 @@ class TemporaryFile {
     // What one group was allowed is not handed to another.
     const ::mode_t others = status.st_mode & 0007U;
     ::fchmod(descriptor,
-             grouped ? status.st_mode & 07777U : (status.st_mode & 0707U) | others << 3U);
+             grouped ? status.st_mode & 0777U : (status.st_mode & 0707U) | others << 3U);
 #endif
   }
 
