@@ -1,12 +1,15 @@
 /// @file
 /// The HDF5 matrices of Visium, Visium HD and Xenium, and AnnData files.
 #include <cmath>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <string>
 
 #include "scratch_files.hpp"
 #include "support/catch.hpp"
+#include "support/child.hpp"
+#include "support/hdf5/hdf5.hpp"
 #include "support/hdf5_file.hpp"
 #include "support/tissue/image.hpp"
 #include "support/tissue/tissue.hpp"
@@ -221,6 +224,17 @@ TEST_CASE("the columns of an .h5ad file give names, positions and the spots unde
   CHECK(listed(tissue.spots) == Numbers{0.1, 0.3, 7, 9});
   CHECK_THROWS_WITH(read_tissue(path, {.coordinates = {"u", "w"}}), says("no column \"w\""));
   CHECK_THROWS_WITH(read_tissue(path, {.coordinates = {"u", "short"}}), says("2 elements for 3"));
+}
+
+TEST_CASE("a crash while an HDF5 file is open is reported as damage to that file") {
+  ScratchFiles files;
+  const auto path = files.root() / "a.h5ad";
+  write_h5ad(Hdf5File(path));
+  const std::string said = in_child(Hardship::kFullDisk, [&] {
+    const auto member = support::open_hdf5(path)->get("obs");
+    static_cast<void>(std::raise(SIGSEGV));
+  });
+  CHECK_THAT(said, says("a.h5ad is damaged: the HDF5 library crashed on it") && says("[exit 2]"));
 }
 
 }  // namespace test::read_hdf5_test

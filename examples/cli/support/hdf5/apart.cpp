@@ -23,13 +23,46 @@ std::optional<std::string> run_apart(const std::function<std::string()>& work,
   return work();
 }
 
+std::shared_ptr<void> blame_crashes(const std::string& /*message*/) {
+  return {};
+}
+
 #else
 
 namespace {
 
+constexpr std::array kFaults{SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
+
+std::string crash_message;
+
+/// Handles the faults for as long as it lives.
+class FaultHandlers {
+ public:
+  FaultHandlers() {
+    struct sigaction action{};
+    action.sa_handler = [](int) {
+      [[maybe_unused]] const auto written = write(2, crash_message.data(), crash_message.size());
+      _exit(2);
+    };
+    for (std::size_t i = 0; i < kFaults.size(); ++i) {
+      sigaction(kFaults.at(i), &action, &earlier_.at(i));
+    }
+  }
+  FaultHandlers(const FaultHandlers&) = delete;
+  FaultHandlers& operator=(const FaultHandlers&) = delete;
+  ~FaultHandlers() {
+    for (std::size_t i = 0; i < kFaults.size(); ++i) {
+      sigaction(kFaults.at(i), &earlier_.at(i), nullptr);
+    }
+  }
+
+ private:
+  std::array<struct sigaction, kFaults.size()> earlier_{};
+};
+
 [[noreturn]] void work_in_child(const std::function<std::string()>& work, std::size_t seconds,
                                 int pipe_end) {
-  for (const int fault : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE}) {
+  for (const int fault : kFaults) {
     std::signal(fault, [](int) { _exit(1); });
   }
   const rlimit limit{.rlim_cur = seconds, .rlim_max = seconds};
@@ -68,6 +101,14 @@ std::optional<std::string> run_apart(const std::function<std::string()>& work,
   std::fclose(from);
   waitpid(child, nullptr, 0);
   return whole ? std::optional(result) : std::nullopt;
+}
+
+std::shared_ptr<void> blame_crashes(const std::string& message) {
+  static std::weak_ptr<FaultHandlers> installed;
+  crash_message = message + '\n';
+  std::shared_ptr<FaultHandlers> handlers = installed.lock();
+  installed = handlers = handlers ? handlers : std::make_shared<FaultHandlers>();
+  return handlers;
 }
 
 #endif

@@ -14,6 +14,7 @@
 #include "support/read/byte_stream.hpp"
 #include "support/read/names.hpp"
 #include "support/read/text.hpp"
+#include "support/write/format.hpp"
 
 #ifdef MFED_HAS_HDF5
 #include <hdf5.h>
@@ -92,7 +93,8 @@ class Hdf5Id {
 
 class OpenHdf5Node final : public Hdf5Node {
  public:
-  OpenHdf5Node(hid_t id, std::string where, double file_bytes) : id_(id), file_bytes_(file_bytes) {
+  OpenHdf5Node(hid_t id, std::string where, double file_bytes, std::shared_ptr<void> blame)
+      : blame_(std::move(blame)), id_(id), file_bytes_(file_bytes) {
     location = std::move(where);
     if (checked(H5Iget_type(checked(id))) == H5I_DATASET) {
       inspect_dataset();
@@ -130,8 +132,8 @@ class OpenHdf5Node final : public Hdf5Node {
     if (link.type != H5L_TYPE_HARD) {
       reject(where, " is a link, which is not followed; save the data in the file itself");
     }
-    auto member =
-        std::make_shared<OpenHdf5Node>(H5Oopen(id_, name.c_str(), H5P_DEFAULT), where, file_bytes_);
+    auto member = std::make_shared<OpenHdf5Node>(H5Oopen(id_, name.c_str(), H5P_DEFAULT), where,
+                                                 file_bytes_, blame_);
     member->is_root_ = false;
     return member;
   }
@@ -175,7 +177,7 @@ class OpenHdf5Node final : public Hdf5Node {
   }
 
  private:
-  [[noreturn]] void reject_damage(std::string_view sign = "it cannot be read") const {
+  [[noreturn]] void reject_damage(std::string_view sign) const {
     reject(location, " is damaged: ", sign, "; copy or download the file again");
   }
 
@@ -183,7 +185,8 @@ class OpenHdf5Node final : public Hdf5Node {
   template <class Result>
   Result checked(Result result) const {
     if (result < 0) {
-      reject_damage();
+      reject_damage(concat("it cannot be read, unless it needs a newer HDF5 library than this ",
+                           H5_VERS_MAJOR, ".", H5_VERS_MINOR));
     }
     return result;
   }
@@ -201,7 +204,7 @@ class OpenHdf5Node final : public Hdf5Node {
     shape.assign(extent.begin(), extent.begin() + rank);
     std::ranges::fill(extent, 1);
     if (layout == H5D_CHUNKED && H5Pget_chunk(storage, rank, extent.data()) != rank) {
-      reject_damage();
+      reject_damage("its chunks have the wrong shape");
     }
     chunk.assign(extent.begin(), extent.begin() + rank);
     const Hdf5Id type(checked(H5Dget_type(id_)));
@@ -296,6 +299,7 @@ class OpenHdf5Node final : public Hdf5Node {
     return all;
   }
 
+  std::shared_ptr<void> blame_;  // For crashes while the file is open.
   Hdf5Id id_;
   double file_bytes_;
   bool is_root_ = true;
@@ -310,13 +314,17 @@ Hdf5Node::Pointer open_hdf5(const std::filesystem::path& path) {
   }
   H5dont_atexit();  // After a damaged file, the library's own clean-up prints complaints.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  // The library trusts much of a file, and some damage crashes it.
+  const std::shared_ptr<void> blame = blame_crashes(
+      concat("mfed: ", printable(path.string()),
+             " is damaged: the HDF5 library crashed on it; copy or download the file again"));
   const Hdf5Id file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   if (file < 0) {
     reject(path.string(), " cannot be opened as HDF5: it is truncated or damaged, of another ",
            "format, or being written by another program");
   }
   return std::make_shared<OpenHdf5Node>(H5Oopen(file, "/", H5P_DEFAULT), path.string(),
-                                        static_cast<double>(stream.stored_size()));
+                                        static_cast<double>(stream.stored_size()), blame);
 }
 
 #else
