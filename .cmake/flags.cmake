@@ -54,8 +54,11 @@ function(mfed_configure target)
   endif()
 endfunction()
 
-# For tests and small examples, which take far longer to compile than to run.
-function(mfed_optimise_lightly target)
-  target_compile_options(${target} PRIVATE
-    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
+# Gives targets a lower level of optimisation in a Release build. Tests and small examples take
+# level 1, since they take far longer to compile than to run.
+function(mfed_optimise level)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE
+      $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O${level}>)
+  endforeach()
 endfunction()

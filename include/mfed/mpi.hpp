@@ -31,7 +31,7 @@ Result over_ranks(MPI_Comm communicator, Team::Step call, const M& model, const 
           "an instrument with a range of fidelities cannot be used over MPI; list a few fidelities "
           "as instruments of their own");
     }
-    check_agreement(team, call, fingerprint(model, offers, instruments, options, criterion));
+    check_agreement(team, call, fingerprint(model, offers, options, criterion));
     return body(team, [&](Index picks) {
       return std::make_unique<SharedSearch<M, C>>(team, model, offers, options, criterion, picks);
     });
@@ -60,11 +60,7 @@ Scores score(MPI_Comm communicator, const M& model, const Points& candidates,
   if constexpr (detail::require_criterion<C, M>()) {
     return detail::over_ranks<Scores>(
         communicator, detail::Team::Step::score, model, candidates, instruments, options, criterion,
-        [](detail::Team&, const auto& make_search) {
-          const auto search = make_search(1);
-          Gains gains = std::move(search->gains());  // Scoring may add notes.
-          return detail::scores_of(std::move(gains), search->offers().costs(), search->notes());
-        });
+        [](detail::Team&, const auto& make_search) { return make_search(1)->scores(); });
   } else {
     return {};
   }

@@ -59,16 +59,15 @@ bool mentions(const std::vector<std::string>& notes, const std::string& text) {
 
 template <class K>
 void check_gradient(const K& kernel, mfed::Rng& rng) {
-  MatrixXd x = uniform(rng, 21, 2);
-  x.row(20) = x.row(0);
+  MatrixXd x = uniform(rng, 85, 2);  // More than one run of sites, and no whole number of tiles.
+  x.row(84) = x.row(0);
   const detail::FitData data{
-      x, uniform(rng, 21, 1), uniform(rng, 21, 1, 1, 3), {{0, 0, 8, false}, {1, 8, 13, true}}};
+      x, uniform(rng, 85, 1), uniform(rng, 85, 1, 1, 3), {{0, 0, 8, false}, {1, 8, 77, true}}};
   const detail::Layout layout{kernel.parameters().size()};
   VectorXd at = uniform(rng, layout.block(2), 1, 0.3, 1);
   const detail::KernelFamily family(kernel, {});
-  const auto slope = [&] {
-    return detail::Evidence<>(family, {&family, &family}, data, at).slope();
-  };
+  detail::Evidence<> evidence;
+  const auto slope = [&] { return evidence.slope(family, {&family, &family}, data, at); };
   const VectorXd gradient = slope().gradient;
   for (Index j = 0; j < at.size(); ++j) {
     at[j] += 1e-6;

@@ -6,7 +6,6 @@ set -euo pipefail
 (($# > 0)) || set -- /usr
 
 root=$(cd "$(dirname "$0")/../.." && pwd -P)
-readme=${README:-$root/README.md}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -40,10 +39,9 @@ consume() {
   shift
   rm -rf "$build"
   quietly env -u CXXFLAGS -u CMAKE_BUILD_TYPE cmake -S "$root/tests/package" -B "$build" -G Ninja \
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DREADME="$readme" -DEigen3_DIR="$eigen/share/eigen3/cmake" "$@"
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DEigen3_DIR="$eigen/share/eigen3/cmake" "$@"
   quietly cmake --build "$build"
-  # Unoptimised, the README's program takes minutes. Our own tests run it as an example.
-  [[ $* != *-DPROGRAM=* ]] || quietly ctest --test-dir "$build" --output-on-failure --no-tests=error
+  quietly ctest --test-dir "$build" --output-on-failure --no-tests=error
   quietly ctest --test-dir "$build" --show-only
   grep -q 'Total Tests: 1$' "$scratch/log" || fail "the consumer was given our tests"
 
@@ -71,13 +69,16 @@ fetch_eigen() {
 make_repository
 install_library
 fetch_eigen "$1"
-options=(-DPROGRAM=small_program.cpp)
+# A Study takes long to compile, so the two routes take turns at it.
+programs=(small_study.cpp small_program.cpp)
+options=()
 for prefix in "$@"; do
   prefix=$(cd "$prefix" && pwd)
-  consume "$prefix" -DCMAKE_PREFIX_PATH="$scratch/installed" "${options[@]}"
-  echo "ok: find_package, Eigen in $prefix ${options[*]}"
-  consume "$prefix" -DREPOSITORY="file://$scratch/mfed.git" -DPROGRAM=small_program.cpp "${options[@]}"
-  echo "ok: FetchContent, Eigen in $prefix ${options[*]}"
-  # Later rounds do without the optional dependencies, and build the README's program.
+  consume "$prefix" -DCMAKE_PREFIX_PATH="$scratch/installed" -DPROGRAM="${programs[0]}" "${options[@]}"
+  echo "ok: find_package, ${programs[0]}, Eigen in $prefix ${options[*]}"
+  consume "$prefix" -DREPOSITORY="file://$scratch/mfed.git" -DPROGRAM="${programs[1]}" "${options[@]}"
+  echo "ok: FetchContent, ${programs[1]}, Eigen in $prefix ${options[*]}"
+  # Later rounds do without the optional dependencies.
   options=(-DMFED_OPENMP=OFF -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON)
+  programs=("${programs[1]}" "${programs[0]}")
 done

@@ -35,10 +35,7 @@ inline void check_points(const Points& points, Index dimension, std::string_view
   }
   bool finite = true;
   for (Index column = 0; column < points.cols(); ++column) {
-    const double* values = points.data() + column * points.outerStride();
-    for (Index row = 0; row < points.rows(); ++row) {
-      finite &= std::isfinite(values[row]);
-    }
+    finite = finite && (points.col(column) * 0.0).sum() == 0;
   }
   for (Index row = 0; row < points.rows() && !finite; ++row) {
     for (Index column = 0; column < points.cols(); ++column) {

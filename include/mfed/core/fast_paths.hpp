@@ -58,14 +58,23 @@ struct FastPaths {
   /// Has the engine compare `gains` and `variance_above` with `gain`, and drop them if they differ.
   bool check_against_gain = false;
 
-  /// Declares that no gain rises with a pick. The function returns `gains` wherever they are at
-  /// least `floor`, and elsewhere any upper bound below it. A large table is searched with it.
+  /// Declares that no gain rises with a pick by more than any `gain_growth` says. The function
+  /// returns `gains` wherever they are at least `floor`, and elsewhere any upper bound below it. A
+  /// large table is searched with it.
   std::function<Eigen::MatrixXd(const Points& designs, std::span<const Fidelity>,
                                 const Eigen::MatrixXd& floor)>
       gains_above{};
 };
 
 namespace detail {
+
+/// A model whose readings are Gaussian may have the friend `merge_repeats(ForPlanning, model)`. It
+/// may replace repeated readings by one that says as much, and returns whether it did. The model
+/// then has the same posterior but other observations, so only a search's own copy is merged.
+struct ForPlanning {};
+
+template <class M>
+concept MergesRepeats = requires(M& model) { merge_repeats(ForPlanning{}, model); };
 
 /// Declared only, to find the class that a member belongs to.
 template <class Class, class Member>
@@ -184,7 +193,9 @@ FastPaths fast_paths_of(const M& model) {
   }
   if constexpr (requires { requires detail::Outdated<M, decltype(&M::gains)>; }) {
     paths.gain_growth = nullptr;
+    paths.gains_above = nullptr;
   } else if constexpr (detail::HasGains<M>) {
+    paths.gains_above = nullptr;
     paths.gains = [&](const Points& x, std::span<const Fidelity> on) { return model.gains(x, on); };
   }
   paths.check_against_gain = true;

@@ -198,9 +198,28 @@ struct Stored<S> {
     return part;
   }
 
-  /// The study's fitted model, if that is one of `Models`. The first is used only where no other
+  /// For each response, the number of results at the last full search for its model. It is left
+  /// out while there was none that a fit could start from. See LazyFit.
+  static void write_searches(const S& study, Json& json) {
+    std::vector<Index> counts(study.fits_.size());
+    std::ranges::transform(study.fits_, counts.begin(),
+                           [](const auto& fit) { return fit.next().searched(); });
+    if (std::ranges::max(counts) > 0) {
+      json["searched"] = counts;
+    }
+  }
+
+  static void read_searches(S& study, const JsonField& counts) {
+    counts.numbers(std::ssize(study.fits_));
+    for (Index r = 0; r < std::ssize(study.fits_); ++r) {
+      at(study.fits_, r) = typename decltype(study.fits_)::value_type(
+          counts.entry(r).whole(Index{0}, std::ssize(study.finished_)));
+    }
+  }
+
+  /// The study's fitted model, if that is one of `Models`. `Recent` is used only where none of them
   /// can hold the results, since programs from before it cannot load it.
-  template <class... Models>
+  template <class Recent, class... Models>
   static Json write_model(const S& all) {
     const S study = all.part(0);
     const auto& whole = study.fitted();
@@ -208,8 +227,7 @@ struct Stored<S> {
         whole.summary.transform == Transform::none && whole.summary.log_inputs.empty() &&
         std::ranges::none_of(study.spec().inputs,
                              [](const Input& each) { return each.descriptors.size() > 0; }) &&
-        !dynamic_cast<const PosteriorOf<std::tuple_element_t<0, std::tuple<Models...>>>*>(
-            &whole.principal().posterior());
+        (dynamic_cast<const PosteriorOf<Models>*>(&whole.principal().posterior()) || ...);
     const auto plain = portable
                            ? std::nullopt
                            : std::optional(fit_study(*study.problem_, study.finished_, {}, true));
@@ -219,6 +237,7 @@ struct Stored<S> {
     const auto try_as = [&](const auto* held) {
       json = held ? save_json(held->model()) : std::move(json);
     };
+    try_as(dynamic_cast<const PosteriorOf<Recent>*>(&model.posterior()));
     (try_as(dynamic_cast<const PosteriorOf<Models>*>(&model.posterior())), ...);
     for (const auto& column : model.encoding().columns()) {
       Json entry{{"input", nullptr}, {"centre", column.centre}, {"spread", column.spread}};
@@ -265,6 +284,7 @@ nlohmann::json save_json(const S& study) {
   json["format"] = "mfed-study";
   json["version"] = kStudyFormatVersion;
   json["trials"] = detail::Stored<S>::write(study.trials(), study);
+  detail::Stored<S>::write_searches(study, json);
   return json;
 }
 
@@ -280,6 +300,9 @@ S load_json(const nlohmann::json& json) {
   for (Index i = 0; i < trials.length(); ++i) {
     const auto trial = detail::Stored<S>::template read<Trial>(trials.entry(i));
     trials.entry(i).blame([&] { study.add(trial); });
+  }
+  if (const std::optional<JsonField> counts = root.find("searched")) {
+    detail::Stored<S>::read_searches(study, *counts);
   }
   return study;
 }

@@ -112,25 +112,31 @@ struct Fingerprint {
   Answers model{};
 };
 
-template <Model M, class C>
-Fingerprint fingerprint(const M& model, const Offers& offers, const Instruments& instruments,
-                        const Options& options, const C& criterion) {
+/// `aim` sums up the criterion and the type of the model.
+inline Fingerprint fingerprint(const Offers& offers, const Options& options, const Checksum& aim,
+                               const Answers& model) {
   Checksum tools;
-  for (const Instrument& instrument : instruments) {
+  for (const Instrument& instrument : offers.instrument_list()) {
     tools.text(instrument.name).number(instrument.zeta);
   }
   Checksum limits;
   limits.index(options.count.value_or(-1)).number(options.budget.value_or(-1));
   limits.word(options.repeats ? 1 : 0).word(options.seed);
   limits.experiments(options.pending).experiments(options.excluded);
+  return {.parts = {Checksum().table(offers.candidates()).value(),
+                    tools.table(offers.costs()).value(), limits.value(), aim.value()},
+          .model = model};
+}
+
+template <Model M, class C>
+Fingerprint fingerprint(const M& model, const Offers& offers, const Options& options,
+                        const C& criterion) {
   Checksum aim;
   aim.text(typeid(M).name()).text(typeid(C).name());
   if constexpr (requires { aim.table(criterion.points).table(criterion.weights); }) {
     aim.table(criterion.points).table(criterion.weights);
   }
-  return {.parts = {Checksum().table(offers.candidates()).value(),
-                    tools.table(offers.costs()).value(), limits.value(), aim.value()},
-          .model = answers_of<C>(model, offers)};
+  return fingerprint(offers, options, aim, answers_of<C>(model, offers));
 }
 
 /// The first step of `call`. Throws on every rank if any two differ.

@@ -114,17 +114,15 @@ class SharedSearch final : public Search<Pick> {
                                        : bound;
   }
 
-  const Offers& offers() const { return whole_; }
-
-  /// The gain of every experiment, on every rank.
-  Gains gains() {
+  /// As `score` gives them, on every rank.
+  Scores scores() {
     const Gains& own = own_.gains();
     Gains all{.value = joined(own.value)};
     if (team_->any(Team::Step::choice, own.standard_error.cols() > 0)) {
       all.standard_error = joined(own.standard_error);
     }
     pool_notes();
-    return all;
+    return scores_of(std::move(all), whole_.costs(), notes());
   }
 
  private:
@@ -143,7 +141,7 @@ class SharedSearch final : public Search<Pick> {
   /// candidate earns alone but not beside the best of all, and the rank with that one speaks last.
   void pool_notes() {
     Choice mine{.gain = -kInfinity};
-    if (!own_.has_bound() && own_.gains().standard_error.size() > 0) {
+    if (own_.has_estimates()) {
       mine.gain = own_.gains().value.maxCoeff(&mine.index, &mine.instrument);
       mine.index = at(indices_, mine.index);
     }

@@ -10,12 +10,24 @@
 #include <array>
 #include <cmath>
 #include <concepts>
+#include <functional>
 #include <vector>
 
 #include "mfed/core/checks.hpp"
 #include "mfed/numeric/tiles.hpp"
 
 namespace mfed::detail {
+
+/// Copies the lower triangle of a square matrix into the upper.
+inline void mirror_lower(Eigen::MatrixXd& matrix) {
+  for (Index first = 0; first < matrix.cols(); first += kLanes) {
+    for (Index i = first; i < matrix.rows(); ++i) {
+      for (Index j = first; j < std::min(first + kLanes, i); ++j) {
+        matrix(j, i) = matrix(i, j);
+      }
+    }
+  }
+}
 
 /// The lower triangular factor of a symmetric positive definite matrix that grows by rows.
 class Cholesky {
@@ -75,10 +87,19 @@ class Cholesky {
     return x;
   }
 
-  /// (L L')^-1, as the inner products of the columns of L^-1. Their leading zeros are skipped.
+  /// (L L')^-1.
   Eigen::MatrixXd inverse() const {
-    Tiles columns = inverse_columns();
+    Tiles columns(0, 0);
     Eigen::MatrixXd result(size_, size_);
+    lower_inverse(columns, result);
+    mirror_lower(result);
+    return result;
+  }
+
+  /// Writes the lower triangle of that, as the inner products of the columns of L^-1, which it puts
+  /// in `columns`. Their leading zeros are skipped.
+  void lower_inverse(Tiles& columns, Eigen::MatrixXd& result) const {
+    invert(columns);
     parallel_for(columns.count(), [&](Index tile) {
       const Index first = tile * kLanes;
       const Index rows = std::min(kLanes, size_ - first);
@@ -87,19 +108,17 @@ class Cholesky {
         subtract_products(columns.column(other) + first * kLanes,
                           columns.column(first) + first * kLanes, size_ - first, block.data());
         for (Index j = 0; j < std::min(kLanes, size_ - other); ++j) {
-          for (Index i = 0; i < rows; ++i) {
-            result(first + i, other + j) = result(other + j, first + i) =
-                -at(block, j * kLanes + i);
-          }
+          const double* negated = block.data() + j * kLanes;
+          std::transform(negated, negated + rows, &result(first, other + j), std::negate{});
         }
       }
     });
-    return result;
   }
 
   /// The diagonal of `inverse`, in half its time.
   Eigen::VectorXd inverse_diagonal() const {
-    const Tiles columns = inverse_columns();
+    Tiles columns(0, 0);
+    invert(columns);
     Eigen::VectorXd result(size_);
     for (Index tile = 0; tile < columns.count(); ++tile) {
       std::array<double, kLanes> negated{};
@@ -165,9 +184,9 @@ class Cholesky {
     return values_.data() + panel_offset(row / kPanel) + row % kPanel;
   }
 
-  /// The columns of L^-1.
-  Tiles inverse_columns() const {
-    Tiles columns(size_, padded(size_));
+  /// Writes the columns of L^-1.
+  void invert(Tiles& columns) const {
+    columns.resize(size_, padded(size_));
     parallel_for(columns.count(), [&](Index tile) {
       const Index first = tile * kLanes;
       std::fill_n(columns.tile(tile), padded(size_) * kLanes, 0.0);
@@ -178,7 +197,6 @@ class Cholesky {
         solve_panel(columns.tile(tile), row, std::min(first, row));
       }
     });
-    return columns;
   }
 
   void resize(Index rows) {
@@ -249,10 +267,12 @@ class Cholesky {
   std::vector<double> inverse_diagonal_;  // Zero past the last row, like the rows themselves.
 };
 
-/// Factorises the leading `size` rows of a symmetric matrix. `pivot` is as for Cholesky::append.
+/// Factorises the leading `size` rows of a symmetric matrix, of which it needs the lower triangle.
+/// `pivot` is as for Cholesky::append. An earlier `factor` may lend its memory.
 template <std::invocable<Index, double> Pivot>
-Cholesky factorise(const Eigen::MatrixXd& matrix, Index size, const Pivot& pivot) {
-  Cholesky factor;
+Cholesky factorise(const Eigen::MatrixXd& matrix, Index size, const Pivot& pivot,
+                   Cholesky factor = {}) {
+  factor.truncate(0);
   factor.append(
       size,
       [&](Index tile, Index rows, double* out) {

@@ -60,10 +60,22 @@ class Tiles {
   /// The inputs of each point. Spare lanes repeat the last point, so that they stay finite.
   explicit Tiles(const Points& points) : Tiles(points.rows(), points.cols()) {
     for (Index input = 0; input < rows_; ++input) {
-      for (Index point = 0; point < count_ * kLanes; ++point) {
-        (*this)(point, input) = points(std::min(point, points.rows() - 1), input);
+      const double* values = points.data() + input * points.outerStride();
+      const Index whole = points.rows() / kLanes * kLanes;
+      for (Index first = 0; first < whole; first += kLanes) {
+        Accumulator<1>(values + first).write(&(*this)(first, input));
+      }
+      for (Index point = whole; point < count_ * kLanes; ++point) {
+        (*this)(point, input) = values[std::min(point, points.rows() - 1)];
       }
     }
+  }
+
+  /// As a new one, but it keeps its memory if that is of the right size.
+  void resize(Index points, Index rows) {
+    count_ = ceil_div(points, kLanes);
+    rows_ = rows;
+    values_.resize(count_ * rows * kLanes);
   }
 
   Index count() const { return count_; }

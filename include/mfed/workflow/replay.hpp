@@ -147,6 +147,7 @@ class Player {
     for (; seen_ < results(); ++seen_) {
       const TrialRecord& record = at(records_, seen_);
       const OutputScale& scale = fitted_->scale;
+      fitted_->at_candidates = std::make_shared<Lazy<Envelope>>();
       fitted_->model.observe(
           record.design,
           scale.applies_to(record.instrument) ? scale.forward(record.result) : record.result,

@@ -105,6 +105,9 @@ struct FitResult;
 template <class Spec, class = void>
 struct ModelFitter;
 
+template <class Spec>
+FitResult fit_model(const FitInput& input);
+
 }  // namespace detail
 
 /// Any one of ProcessSpec, LinearSpec and CountSpec. A program compiles only the kinds it names.
@@ -116,7 +119,7 @@ class ModelSpec {
 
   template <std::convertible_to<Variant> Spec>
     requires(!std::same_as<Spec, Variant>)
-  ModelSpec(Spec spec) : spec_(std::move(spec)), fit_(&detail::ModelFitter<Spec>::fit) {}
+  ModelSpec(Spec spec) : spec_(std::move(spec)), fit_(&detail::fit_model<Spec>) {}
 
   const Variant& variant() const { return spec_; }
 

@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -16,13 +15,14 @@
 
 #include "mfed/models/stored.hpp"
 #include "mfed/workflow/checks.hpp"
-#include "mfed/workflow/model/regression_fit.hpp"
-#include "mfed/workflow/replay.hpp"
-#include "mfed/workflow/search/advice.hpp"
-#include "mfed/workflow/search/batches.hpp"
-#include "mfed/workflow/summaries.hpp"
+#include "mfed/workflow/compiled.hpp"
+#include "mfed/workflow/model/refit.hpp"
 
 namespace mfed {
+
+namespace detail {
+class SharedStudy;
+}
 
 /// How much to ask a study for. With neither a count nor a budget it gives one experiment.
 struct AskOptions {
@@ -46,15 +46,17 @@ struct Best : Forecast {
 
 /// Says what to measure next and on which instrument, and keeps the results that you tell it.
 ///
-/// Its answers depend only on its description and its trials. It fits its model when an answer is
-/// first needed after a new result. A call that throws leaves it unchanged. With several responses,
-/// `fit`, `predict`, `checks` and the like speak of the first; `response` gives those of another.
+/// It fits its model when an answer is first needed after a new result. Up to 100 results, its
+/// answers depend only on its description and its trials; with more, a fit may start from the last
+/// one, which changes them a little. A call that throws leaves it unchanged. With several
+/// responses, `fit`, `predict`, `checks` and the like speak of the first; `response` gives those of
+/// another.
 class Study {
  public:
   /// @throws InputError naming the part of `spec` that is wrong.
   explicit Study(StudySpec spec) : problem_(std::make_shared<detail::Problem>(std::move(spec))) {
     std::generate_n(std::back_inserter(fits_), problem_->aims().size(),
-                    [] { return std::make_shared<Lazy<detail::Fitted>>(); });
+                    [] { return detail::LazyFit(); });
   }
 
   const StudySpec& spec() const { return problem_->spec(); }
@@ -99,26 +101,7 @@ class Study {
 
   /// Chooses the next experiments. They are pending until you call `tell`, `fail` or `cancel`, so
   /// another `ask` chooses others.
-  Batch ask(const AskOptions& options = {}) {
-    Options limits{.count = options.count || options.budget ? options.count : 1,
-                   .budget = options.budget,
-                   .on_progress = options.on_progress};
-    detail::check_limits(limits);
-    const detail::Knowledge known = knowledge();
-    Batch batch = std::ranges::any_of(spec().instruments, detail::works_in_batches)
-                      ? detail::BatchPlanner<>(known, limits).plan()
-                      : Batch{detail::StudyPlanner<>(known).plan(limits)};
-    detail::note_pointless_repeats(batch, *problem_, finished_);
-    detail::note_idle_picks(batch);
-    detail::Records pending = pending_;
-    for (const Pick& pick : batch.picks) {
-      pending.push_back({pick.design, is_sampled() ? std::nullopt : std::optional(pick.index),
-                         pick.fidelity.instrument, Trial::Status::pending});
-      batch.experiments.push_back(trial_of(pending.back()));
-    }
-    pending_ = std::move(pending);
-    return batch;
-  }
+  Batch ask(const AskOptions& options = {}) { return ask(options, nullptr); }
 
   /// Records the result of an experiment, whether or not it was asked for. It is no longer pending.
   /// `error` is the result's own standard deviation, which adds to its instrument's noise. Set any
@@ -203,10 +186,7 @@ class Study {
   }
 
   /// Every candidate on every instrument, given the pending experiments.
-  Scores score() const {
-    const detail::Knowledge known = knowledge();
-    return detail::StudyPlanner<>(known).score();
-  }
+  Scores score() const { return detail::score_study(knowledge(), nullptr); }
 
   /// The design with the best expected value, among those that are likely to work and to meet every
   /// bound. With several goals it is a balanced one from the `front`.
@@ -279,29 +259,32 @@ class Study {
 
  private:
   friend struct detail::Stored<Study>;
+  friend class detail::SharedStudy;
 
-  /// What is fitted to the present trials. Copies of the study share it until one gets another.
-  template <class T>
-  class Lazy {
-   public:
-    const T& get(const std::function<T()>& make) {
-      const std::scoped_lock lock(mutex_);
-      return value_ ? *value_ : value_.emplace(make());
+  using Chances = detail::Lazy<std::vector<detail::Success>>;
+
+  Batch ask(const AskOptions& options, const detail::TableEngine* engine) {
+    Options limits{.count = options.count || options.budget ? options.count : 1,
+                   .budget = options.budget,
+                   .on_progress = options.on_progress};
+    detail::check_limits(limits);
+    Batch batch = detail::plan_study(knowledge(), limits, engine);
+    detail::note_pointless_repeats(batch, *problem_, finished_);
+    detail::note_idle_picks(batch);
+    detail::Records pending = pending_;
+    for (const Pick& pick : batch.picks) {
+      pending.push_back({pick.design, is_sampled() ? std::nullopt : std::optional(pick.index),
+                         pick.fidelity.instrument, Trial::Status::pending});
+      batch.experiments.push_back(trial_of(pending.back()));
     }
-
-   private:
-    std::mutex mutex_;
-    std::optional<T> value_;
-  };
-
-  using Chances = Lazy<std::vector<detail::Success>>;
+    pending_ = std::move(pending);
+    return batch;
+  }
 
   const detail::Fitted& fitted(
       Index response = 0, const std::function<void(const FitProgress&)>& on_progress = {}) const {
-    return detail::at(fits_, response)->get([&] {
-      return detail::fit_study(problem_->part(response), problem_->records_of(response, finished_),
-                               on_progress);
-    });
+    const auto records = [&] { return problem_->records_of(response, finished_); };
+    return detail::at(fits_, response).get(problem_->part(response), records, on_progress);
   }
 
   detail::Knowledge knowledge() const {
@@ -385,7 +368,7 @@ class Study {
     auto fits = fits_;
     for (const detail::TrialRecord& record : records) {
       if (record.is_measured()) {
-        detail::at(fits, record.response) = std::make_shared<Lazy<detail::Fitted>>();
+        detail::at(fits, record.response) = detail::at(fits_, record.response).next();
       }
     }
     std::shared_ptr<Chances> chances = finished ? std::make_shared<Chances>() : chances_;
@@ -413,7 +396,8 @@ class Study {
   std::shared_ptr<const detail::Problem> problem_;
   detail::Records finished_;
   detail::Records pending_;
-  std::vector<std::shared_ptr<Lazy<detail::Fitted>>> fits_;  // One for each response.
+  // Copies of the study share what is fitted, until one of them gets another trial.
+  std::vector<detail::LazyFit> fits_;  // One for each response.
   std::shared_ptr<Chances> chances_ = std::make_shared<Chances>();
 };
 

@@ -10,6 +10,11 @@
 namespace cli {
 namespace {
 
+/// Its gains list a standard error even where they are not estimates, and that is zero.
+bool is_count_regression(const Problem& problem) {
+  return std::holds_alternative<mfed::CountSpec>(problem.file.model);
+}
+
 using support::ResultCell;
 using support::ResultTable;
 
@@ -135,6 +140,7 @@ void Listing::write(std::ostream& out, const std::string& name, const Json& rest
 
 Listing list_picks(const Problem& problem, const mfed::Batch& plan, Format format) {
   const bool estimated =
+      is_count_regression(problem) ||
       std::ranges::any_of(plan.picks, [](const auto& pick) { return pick.standard_error > 0; });
   // A program that reads the JSON finds the same keys whatever the fit has concluded.
   const bool paired =
@@ -166,7 +172,8 @@ Listing list_picks(const Problem& problem, const mfed::Batch& plan, Format forma
 
 Listing list_scores(const Problem& problem, const mfed::Scores& scores) {
   const bool estimated = scores.standard_error.size() > 0;
-  return {&problem, experiment_columns(estimated), scores.gain.size(),
+  return {&problem, experiment_columns(estimated || is_count_regression(problem)),
+          scores.gain.size(),
           [&problem, &scores, estimated](Index row, std::span<ResultCell> cells) {
             const Index i = row / scores.gain.cols();
             const Index k = row % scores.gain.cols();

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -26,23 +27,29 @@ concept WeightedModels = requires(const M& model, const Points& designs) {
   { model.readings(designs, Fidelity()).moments() } -> std::same_as<Prediction>;
 };
 
-template <class C>
-concept VarianceCriterion = std::same_as<C, VarianceReduction> || std::same_as<C, Integral>;
-
 /// The drop in the spread between the members, for each of some readings. `products` holds the
 /// inner products of the members' means over the quantities.
 template <class Readings>
 Eigen::VectorXd spread_drops(const Readings& each, const Eigen::MatrixXd& products) {
   const Prediction all = each.moments();
-  Eigen::VectorXd drops(all.mean.size());
-  Eigen::VectorXd lean(each.weights.size());
-  for (Index row = 0; row < drops.size(); ++row) {
-    for (Index m = 0; m < lean.size(); ++m) {
-      lean[m] = each.weights[m] * (each.mean(row, m) - all.mean[row]);
-    }
-    drops[row] = lean.dot(products.lazyProduct(lean)) / all.variance[row];
+  Eigen::MatrixXd lean = each.mean;
+  for (Index m = 0; m < lean.cols(); ++m) {
+    lean.col(m) = each.weights[m] * (lean.col(m) - all.mean);
   }
-  return drops;
+  return quadratic_forms(lean, products).cwiseQuotient(all.variance);
+}
+
+/// `means` has the members' means at the points, a column each. The result is as `spread_drops`
+/// takes it.
+template <class = void>
+Eigen::MatrixXd spread_products(const Quantities& wanted, Eigen::MatrixXd means) {
+  means.colwise() -= Eigen::VectorXd(means.col(0));
+  if (wanted.summed) {
+    means = wanted.weights.transpose().lazyProduct(means).eval();
+  } else {
+    means.array().colwise() *= wanted.weights.array().sqrt();
+  }
+  return means.transpose().lazyProduct(means);
 }
 
 /// Returns a function that adds to a table of gains the drop in the spread between the members.
@@ -51,16 +58,8 @@ std::function<void(Gains&, const Points&, std::span<const Fidelity>)> spread_gai
     const C& criterion, const M& model, const Points& domain) {
   if constexpr (VarianceCriterion<C>) {
     if (model.weights().size() > 1 && domain.rows() > 0) {
-      const Quantities wanted =
-          quantities_of(criterion.points, criterion.weights, std::same_as<C, Integral>, domain);
-      Eigen::MatrixXd means = model.latent(wanted.points).mean;  // A row for each quantity.
-      means.colwise() -= Eigen::VectorXd(means.col(0));
-      if (wanted.summed) {
-        means = wanted.weights.transpose().lazyProduct(means).eval();
-      } else {
-        means.array().colwise() *= wanted.weights.array().sqrt();
-      }
-      return [&model, products = Eigen::MatrixXd(means.transpose().lazyProduct(means))](
+      const Quantities wanted = quantities_of(criterion, domain);
+      return [&model, products = spread_products(wanted, model.latent(wanted.points).mean)](
                  Gains& gains, const Points& designs, std::span<const Fidelity> fidelities) {
         parallel_blocks(designs.rows(), 4096, [&](Index first, Index count) {
           for (Index k = 0; k < gains.value.cols(); ++k) {
@@ -114,7 +113,10 @@ Averaged(C) -> Averaged<C>;
 
 namespace detail {
 
-/// Keeps a table for each member, since those of a variance criterion are updated and not remade.
+template <class C>
+inline constexpr bool kReadsPosteriorOnly<Averaged<C>> = kReadsPosteriorOnly<C>;
+
+/// Keeps a VarianceTable for each member, and follows the members' means from pick to pick too.
 template <VarianceCriterion C>
 class GainTable<Averaged<C>> {
  public:
@@ -122,26 +124,110 @@ class GainTable<Averaged<C>> {
 
   template <WeightedModels M>
   Gains gains(const Lookahead<M>& ahead, const Offers& offers) {
+    return values(ahead.model(), offers, /*may_bound=*/false);
+  }
+
+  template <WeightedModels M>
+  std::optional<Gains> bounds(const Lookahead<M>& ahead, const Offers& offers) {
+    if (offers.size() < VarianceTable<>::kFewestToBound) {
+      return std::nullopt;
+    }
+    Gains bounds = values(ahead.model(), offers, /*may_bound=*/true);
+    const bool exact = std::ranges::all_of(tables_, &VarianceTable<>::is_exact);
+    return exact ? std::nullopt : std::optional(std::move(bounds));
+  }
+
+  template <WeightedModels M>
+  Eigen::MatrixXd gains_above(const Lookahead<M>& ahead, const Points& designs,
+                              std::span<const Fidelity> fidelities,
+                              const Eigen::MatrixXd& /*floor*/) {
     const M& model = ahead.model();
-    tables_.resize(model.members().size(), GainTable<C>(*criterion_));
-    Gains gains = mean_gains(model.weights(), [&](Index m) {
-      return at(tables_, m).gains(Lookahead(at(model.members(), m), 0), offers);
-    });
-    spread_gains(*criterion_, model, offers.whole().candidates())(gains, offers.candidates(),
-                                                                  offers.fidelities());
+    Eigen::MatrixXd gains = Eigen::MatrixXd::Zero(designs.rows(), std::ssize(fidelities));
+    std::vector<Eigen::MatrixXd> variances(tables_.size(), gains);
+    for (Index k = 0; k < gains.cols(); ++k) {
+      const auto readings = model.readings(designs, at(fidelities, k));
+      gains.col(k) = spread_drops(readings, products_);
+      for (Index m = 0; m < std::ssize(tables_); ++m) {
+        at(variances, m).col(k) = readings.variance.col(m);
+      }
+    }
+    for (Index m = 0; m < std::ssize(tables_); ++m) {
+      gains += model.weights()[m] *
+               at(tables_, m).exact(at(model.members(), m), designs, fidelities, at(variances, m));
+    }
     return gains;
   }
 
   template <WeightedModels M>
   void foresee(const M& model, const Offers& offers, const Pick& pick) {
-    for (std::size_t m = 0; m < tables_.size(); ++m) {
-      tables_[m].foresee(model.members()[m], offers, pick);
+    if (tables_.empty()) {
+      return;
+    }
+    const auto reading = model.readings(as_row(pick.design), pick.fidelity);
+    const Eigen::VectorXd told = reading.anticipated();
+    for (Index m = 0; m < std::ssize(tables_); ++m) {
+      const auto& member = at(model.members(), m);
+      const Eigen::MatrixXd loadings = at(tables_, m).foresee(member, offers, pick);
+      if (tables_.size() > 1) {
+        const Loading of_points = loading_of(member, at(tables_, m).wanted().points, {}, pick);
+        const double score = (told[m] - reading.mean(0, m)) / of_points.sd;
+        at_points_.col(m) += score * of_points.values;
+        at(means_, m) += score * loadings;
+      }
     }
   }
 
  private:
+  template <WeightedModels M>
+  void start(const M& model, const Offers& offers) {
+    const Quantities wanted = quantities_of(*criterion_, offers.whole().candidates());
+    wanted.check(offers.candidates());
+    means_.assign(model.members().size(), Eigen::MatrixXd(offers.size(), offers.instruments()));
+    std::vector<Eigen::MatrixXd> variances = means_;
+    for (Index k = 0; k < offers.instruments(); ++k) {
+      const auto readings = model.readings(offers.candidates(), offers.fidelity(k));
+      for (Index m = 0; m < std::ssize(means_); ++m) {
+        at(means_, m).col(k) = readings.mean.col(m);
+        at(variances, m).col(k) = readings.variance.col(m);
+      }
+    }
+    at_points_ = model.latent(wanted.points).mean;
+    for (Eigen::MatrixXd& each : variances) {
+      tables_.emplace_back(wanted, std::move(each));
+    }
+  }
+
+  template <WeightedModels M>
+  Gains values(const M& model, const Offers& offers, bool may_bound) {
+    if (tables_.empty()) {
+      start(model, offers);
+    }
+    Gains gains = mean_gains(model.weights(), [&](Index m) {
+      return Gains{at(tables_, m).values(at(model.members(), m), offers, may_bound)};
+    });
+    gains.notes = tables_.front().wanted().notes();
+    products_ = spread_products(tables_.front().wanted(), at_points_);
+    const auto none = model.readings(offers.candidates().topRows(0), {});
+    parallel_blocks(tables_.size() > 1 ? offers.size() : 0, 4096, [&](Index first, Index count) {
+      auto readings = none;
+      readings.mean.resize(count, std::ssize(tables_));
+      readings.variance.resize(count, std::ssize(tables_));
+      for (Index k = 0; k < offers.instruments(); ++k) {
+        for (Index m = 0; m < std::ssize(tables_); ++m) {
+          readings.mean.col(m) = at(means_, m).col(k).segment(first, count);
+          readings.variance.col(m) = at(tables_, m).variances().col(k).segment(first, count);
+        }
+        gains.value.col(k).segment(first, count) += spread_drops(readings, products_);
+      }
+    });
+    return gains;
+  }
+
   const C* criterion_;
-  std::vector<GainTable<C>> tables_;
+  std::vector<VarianceTable<>> tables_;  // For each member,
+  std::vector<Eigen::MatrixXd> means_;   // as are these means of the readings.
+  Eigen::MatrixXd at_points_;            // The latent means, with a column for each member.
+  Eigen::MatrixXd products_;             // From those.
 };
 
 }  // namespace detail

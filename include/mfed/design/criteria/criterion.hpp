@@ -83,10 +83,15 @@ Scorer scorer_for(const C& criterion, const Lookahead<M>& ahead, const Points& d
   }
 }
 
+/// Whether a criterion is known to read nothing of a model but its posterior. A search may then
+/// merge the model's repeated readings.
+template <class C>
+inline constexpr bool kReadsPosteriorOnly = std::same_as<C, InformationGain>;
+
 /// A criterion's gains for one table of candidates, pick after pick. This form starts afresh each
 /// time; a criterion that can update them specialises it. So may one that has upper bounds which
-/// are cheaper than its gains: `bounds(ahead, offers)` then gives those if it can, and
-/// `exact(designs, fidelities)` the gains of a few designs, until the next pick.
+/// are cheaper than its gains: `bounds(ahead, offers)` then gives those if it can, and until the
+/// next pick `gains_above(ahead, designs, fidelities, floor)` is as in FastPaths.
 template <class C>
 class GainTable {
  public:

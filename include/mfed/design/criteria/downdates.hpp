@@ -54,16 +54,26 @@ Eigen::MatrixXd reading_variances(const M& model, const Points& designs,
   return table;
 }
 
-/// The covariance of each signal with the pick's reading, over that reading's standard deviation.
-/// Its square is what the pick takes from the signal's variance.
+/// What a reading does to some signals.
+struct Loading {
+  /// Their covariances with it, over `sd`. The squares are what it takes from their variances, and
+  /// each mean moves by its value times the reading's standard score.
+  Eigen::VectorXd values;
+  double sd;  ///< Of the reading.
+};
+
+/// A model whose `observe` is not exact conditioning has a member `loading`, to say what it does.
 template <JointlyGaussianModel M>
-Eigen::MatrixXd loadings(const M& model, const Points& designs,
-                         std::span<const Fidelity> fidelities, const Pick& pick) {
-  const Eigen::MatrixXd design = as_row(pick.design);
-  const double sd = std::sqrt(model.reading_variance(design, pick.fidelity)[0]);
-  return for_each_signal(model, designs, fidelities, [&](Fidelity fidelity) -> Eigen::VectorXd {
-    return model.signal_covariance(designs, fidelity, design, pick.fidelity) / sd;
-  });
+Loading loading_of(const M& model, const Points& designs, Fidelity fidelity, const Pick& pick) {
+  if constexpr (requires {
+                  { model.loading(designs, fidelity, pick) } -> std::same_as<Loading>;
+                }) {
+    return model.loading(designs, fidelity, pick);
+  } else {
+    const Eigen::MatrixXd design = as_row(pick.design);
+    const double sd = std::sqrt(model.reading_variance(design, pick.fidelity)[0]);
+    return {model.signal_covariance(designs, fidelity, design, pick.fidelity) / sd, sd};
+  }
 }
 
 }  // namespace mfed::detail

@@ -142,6 +142,9 @@ struct Extremum {
   }
 };
 
+template <int Sign>
+inline constexpr bool kReadsPosteriorOnly<Extremum<Sign>> = true;
+
 }  // namespace detail
 
 /// Seeks the design with the greatest latent value. `recommend(model, candidates)` names it.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,38 +11,77 @@
 #include "mfed/core/checks.hpp"
 #include "mfed/core/parallel.hpp"
 #include "mfed/design/criteria/downdates.hpp"
+#include "mfed/design/criteria/landmarks.hpp"
 
 namespace mfed::detail {
 
 /// The latent values at `points`, each a quantity of its own or all in one weighted sum.
 struct Quantities {
-  Eigen::MatrixXd points;
-  Eigen::VectorXd weights;
+  /// For each design, the weighted sum of its signal's squared covariances with the quantities.
+  using Squares = std::function<Eigen::VectorXd(const Points&)>;
+
+  Eigen::MatrixXd points{};
+  Eigen::VectorXd weights{};
   bool summed = false;
   bool sampled = false;
+  Eigen::MatrixXd form{};  ///< If it is not empty, it weighs each pair in place of `weights`.
+
+  /// W c, where c' W c is the weighted sum of squares for the covariances c with the points.
+  template <class = void>
+  Eigen::VectorXd weighted(const Eigen::VectorXd& covariances) const {
+    if (form.size() > 0) {
+      return form.lazyProduct(covariances);
+    }
+    return summed ? Eigen::VectorXd(weights * weights.dot(covariances))
+                  : Eigen::VectorXd(weights.cwiseProduct(covariances));
+  }
 
   /// The covariance of each design's signal with the sum of `factors` times the values at `points`.
   template <JointlyGaussianModel M>
   Eigen::VectorXd covariance(const M& model, const Points& designs, Fidelity fidelity,
                              const Eigen::VectorXd& factors) const {
+    check(designs);
     if (const FastPaths paths = fast_paths_of(model); paths.covariance_with_sum) {
-      check(designs);
       return paths.covariance_with_sum(designs, fidelity, points, factors);
     }
-    return weighted_sums(model, designs, fidelity, factors, /*of_squares=*/false);
+    return reduced(against(model, fidelity), designs,
+                   [&](const Eigen::MatrixXd& terms) { return sum_of_columns(terms, factors); });
   }
 
-  /// For each design and instrument, the weighted sum of its signal's squared covariances with the
-  /// quantities.
+  /// The covariance of the values at `points`.
+  template <JointlyGaussianModel M>
+  Eigen::MatrixXd own_covariance(const M& model) const {
+    const Against with = against(model, {});
+    Eigen::MatrixXd all(points.rows(), points.rows());
+    parallel_blocks(points.rows(), with.block, [&](Index first, Index count) {
+      all.middleCols(first, count) = with.points(points.middleRows(first, count)).transpose();
+    });
+    return all;
+  }
+
+  /// It refers to the model and to this.
+  template <JointlyGaussianModel M>
+  Squares squares_on(const M& model, Fidelity fidelity) const {
+    if (summed) {
+      return [this, &model, fidelity](const Points& designs) -> Eigen::VectorXd {
+        return covariance(model, designs, fidelity, weights).cwiseAbs2();
+      };
+    }
+    return [this, with = against(model, fidelity)](const Points& designs) {
+      return reduced(with, designs, [&](Eigen::MatrixXd& terms) {
+        return form.size() > 0 ? quadratic_forms(terms, form)
+                               : sum_of_columns(terms = terms.cwiseAbs2(), weights);
+      });
+    };
+  }
+
+  /// The same with a column for each instrument.
   template <JointlyGaussianModel M>
   Eigen::MatrixXd squares(const M& model, const Points& designs,
                           std::span<const Fidelity> fidelities) const {
-    return for_each_signal(model, designs, fidelities, [&](Fidelity of) -> Eigen::VectorXd {
-      if (summed) {
-        return covariance(model, designs, of, weights).cwiseAbs2();
-      }
-      return weighted_sums(model, designs, of, weights, /*of_squares=*/true);
-    });
+    check(designs);
+    return for_each_signal(model, designs, fidelities,
+                           [&](Fidelity of) { return squares_on(model, of)(designs); });
   }
 
   std::vector<std::string> notes() const {
@@ -52,7 +92,6 @@ struct Quantities {
                    " candidates. Give points of interest to choose them yourself.")};
   }
 
- private:
   void check(const Points& designs) const {
     if (designs.rows() > 0 && designs.cols() != points.cols()) {
       reject("wrong dimension: the points of interest have ", points.cols(),
@@ -61,31 +100,42 @@ struct Quantities {
     check_points(designs, kAnyDimension, "design");
   }
 
+ private:
+  /// The covariances with the points, and how many designs to ask about at once.
+  struct Against {
+    CrossCovariance points;
+    Index block;
+  };
+
   template <JointlyGaussianModel M>
-  Eigen::VectorXd weighted_sums(const M& model, const Points& designs, Fidelity fidelity,
-                                const Eigen::VectorXd& factors, bool of_squares) const {
-    check(designs);
-    CrossCovariance with_points;
-    Index block = 256;
+  Against against(const M& model, Fidelity fidelity) const {
     if (const FastPaths paths = fast_paths_of(model); paths.covariance_against) {
-      with_points = paths.covariance_against(fidelity, points);
-      block = 16;  // Nothing is redone for a block, so it may as well stay in the cache.
-    } else {
-      with_points = [&](const Points& rows) {
-        return model.signal_covariance(rows, fidelity, points, {});
-      };
+      // Nothing is redone for a block, so it may as well stay in the cache.
+      return {paths.covariance_against(fidelity, points), points.rows() > 512 ? 16 : 64};
     }
-    Eigen::VectorXd sums = Eigen::VectorXd::Zero(designs.rows());
-    parallel_blocks(designs.rows(), block, [&](Index first, Index count) {
-      Eigen::MatrixXd terms = with_points(designs.middleRows(first, count));
-      if (of_squares) {
-        terms = terms.cwiseAbs2();
-      }
-      Eigen::VectorXd part = Eigen::VectorXd::Zero(count);
-      for (Index point = 0; point < terms.cols(); ++point) {
-        part += factors[point] * terms.col(point);
-      }
-      sums.segment(first, count) = part;
+    return {[this, &model, fidelity](const Points& rows) {
+              return model.signal_covariance(rows, fidelity, points, {});
+            },
+            256};
+  }
+
+  template <class = void>
+  static Eigen::VectorXd sum_of_columns(const Eigen::MatrixXd& terms,
+                                        const Eigen::VectorXd& factors) {
+    Eigen::VectorXd sum = Eigen::VectorXd::Zero(terms.rows());
+    for (Index point = 0; point < terms.cols(); ++point) {
+      sum += factors[point] * terms.col(point);
+    }
+    return sum;
+  }
+
+  template <class = void>
+  static Eigen::VectorXd reduced(const Against& with, const Points& designs,
+                                 FunctionRef<Eigen::VectorXd(Eigen::MatrixXd&)> reduce) {
+    Eigen::VectorXd sums(designs.rows());
+    parallel_blocks(designs.rows(), with.block, [&](Index first, Index count) {
+      Eigen::MatrixXd terms = with.points(designs.middleRows(first, count));
+      sums.segment(first, count) = reduce(terms);
     });
     return sums;
   }

@@ -10,14 +10,13 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
+#include <memory>
+#include <optional>
 #include <span>
-#include <tuple>
 #include <utility>
-#include <vector>
 
 #include "mfed/design/criteria/criterion.hpp"
-#include "mfed/design/criteria/downdates.hpp"
-#include "mfed/design/criteria/quantities.hpp"
+#include "mfed/design/criteria/variance_table.hpp"
 
 namespace mfed {
 
@@ -85,85 +84,66 @@ struct Integral {
 
 namespace detail {
 
-/// A pick turns a signal's covariances c with the quantities into c - u g, where u is the signal's
-/// loading and g the quantities'. So |c|^2 changes by u (u |g|^2 - 2 c'g), and c'g is a covariance
-/// with one weighted sum. No table of c is needed.
 template <class C>
-  requires std::same_as<C, VarianceReduction> || std::same_as<C, Integral>
+concept VarianceCriterion = std::same_as<C, VarianceReduction> || std::same_as<C, Integral>;
+
+template <VarianceCriterion C>
+inline constexpr bool kReadsPosteriorOnly<C> = true;
+
+template <VarianceCriterion C>
+Quantities quantities_of(const C& criterion, const Points& domain) {
+  return quantities_of(criterion.points, criterion.weights, std::same_as<C, Integral>, domain);
+}
+
+/// See VarianceTable.
+template <VarianceCriterion C>
 class GainTable<C> {
  public:
   explicit GainTable(const C& criterion) : criterion_(&criterion) {}
 
   template <JointlyGaussianModel M>
   Gains gains(const Lookahead<M>& ahead, const Offers& offers) {
-    const auto score = [&](const Points& designs) {
-      return std::pair(quantities_.squares(ahead.model(), designs, offers.fidelities()),
-                       reading_variances(ahead.model(), designs, offers.fidelities()));
-    };
-    if (squares_.size() == 0) {
-      quantities_ = quantities_of(criterion_->points, criterion_->weights,
-                                  std::same_as<C, Integral>, offers.whole().candidates());
-      std::tie(squares_, variances_) = std::tie(exact_squares_, exact_variances_) =
-          score(offers.candidates());
-    } else if (const std::vector<Index> rows = worn_rows(); !rows.empty()) {
-      const auto [squares, variances] = score(gather(offers.candidates(), rows));
-      for (Index i = 0; i < std::ssize(rows); ++i) {
-        squares_.row(at(rows, i)) = exact_squares_.row(at(rows, i)) = squares.row(i);
-        variances_.row(at(rows, i)) = exact_variances_.row(at(rows, i)) = variances.row(i);
-      }
+    return values(ahead.model(), offers, /*may_bound=*/false);
+  }
+
+  template <JointlyGaussianModel M>
+  std::optional<Gains> bounds(const Lookahead<M>& ahead, const Offers& offers) {
+    if (offers.size() < VarianceTable<>::kFewestToBound) {
+      return std::nullopt;
     }
-    return {.value = squares_.cwiseQuotient(variances_), .notes = quantities_.notes()};
+    Gains bounds = values(ahead.model(), offers, /*may_bound=*/true);
+    return table_->is_exact() ? std::nullopt : std::optional(std::move(bounds));
+  }
+
+  template <JointlyGaussianModel M>
+  Eigen::MatrixXd gains_above(const Lookahead<M>& ahead, const Points& designs,
+                              std::span<const Fidelity> fidelities,
+                              const Eigen::MatrixXd& /*floor*/) {
+    return table_->exact(ahead.model(), designs, fidelities,
+                         reading_variances(ahead.model(), designs, fidelities));
   }
 
   template <JointlyGaussianModel M>
   void foresee(const M& model, const Offers& offers, const Pick& pick) {
-    const Points& candidates = offers.candidates();
-    const std::span<const Fidelity> fidelities = offers.fidelities();
-    if (squares_.size() == 0) {
-      return;
-    }
-    const Fidelity latent;
-    const Eigen::VectorXd of_points = loadings(model, quantities_.points, {&latent, 1}, pick);
-    Eigen::VectorXd factors = quantities_.weights;
-    const double of_sum = factors.dot(of_points);
-    for (Index i = 0; i < factors.size(); ++i) {
-      factors[i] *= quantities_.summed ? of_sum : of_points[i];
-    }
-    const Eigen::MatrixXd along =
-        for_each_signal(model, candidates, fidelities, [&](Fidelity fidelity) {
-          return quantities_.covariance(model, candidates, fidelity, factors);
-        });
-    const Eigen::MatrixXd own = loadings(model, candidates, fidelities, pick);
-    const double length = factors.dot(of_points);
-    for (Index i = 0; i < own.size(); ++i) {
-      squares_(i) += own(i) * (own(i) * length - 2 * along(i));
-      variances_(i) -= own(i) * own(i);
+    if (table_) {
+      table_->foresee(model, offers, pick);
     }
   }
 
  private:
-  /// The rows that subtraction has brought so low that rounding may show in them.
-  std::vector<Index> worn_rows() const {
-    std::vector<Index> rows;
-    for (Index row = 0; row < squares_.rows(); ++row) {
-      bool worn = false;
-      for (Index k = 0; k < squares_.cols(); ++k) {
-        worn = worn || squares_(row, k) < 1e-4 * exact_squares_(row, k) ||
-               variances_(row, k) < 1e-4 * exact_variances_(row, k);
-      }
-      if (worn) {
-        rows.push_back(row);
-      }
+  template <JointlyGaussianModel M>
+  Gains values(const M& model, const Offers& offers, bool may_bound) {
+    if (!table_) {
+      Quantities wanted = quantities_of(*criterion_, offers.whole().candidates());
+      wanted.check(offers.candidates());
+      table_ = std::make_unique<VarianceTable<>>(
+          std::move(wanted), reading_variances(model, offers.candidates(), offers.fidelities()));
     }
-    return rows;
+    return {.value = table_->values(model, offers, may_bound), .notes = table_->wanted().notes()};
   }
 
   const C* criterion_;
-  Quantities quantities_;
-  Eigen::MatrixXd squares_;        // |c|^2 for each candidate and instrument.
-  Eigen::MatrixXd variances_;      // Of the readings.
-  Eigen::MatrixXd exact_squares_;  // Each row as it was when last computed afresh.
-  Eigen::MatrixXd exact_variances_;
+  std::unique_ptr<VarianceTable<>> table_;
 };
 
 }  // namespace detail

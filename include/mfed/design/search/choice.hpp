@@ -30,11 +30,13 @@ struct Choice {
   double cost = 0;
 };
 
+inline constexpr std::uint64_t kDroppedBits = 0xfff;
+
 /// Rounds to 40 bits, so that values which differ by rounding error alone are tied, and the choice
 /// among symmetric candidates does not hang on the last bit.
 inline double coarsened(double value) {
-  constexpr std::uint64_t kDropped = 0xfff;
-  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) + kDropped / 3) & ~kDropped);
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) + kDroppedBits / 3) &
+                               ~kDroppedBits);
 }
 
 /// The greater is preferred. Dividing a negative gain by its cost would favour the expensive, so
@@ -96,6 +98,16 @@ class Best {
       return 0;
     }
     return choice_->gain * (merit_ == Merit::rate ? cost / choice_->cost : 1) * (1 - 1e-9);
+  }
+
+  /// Below this gain it cannot win on a later row than the best so far, where a tie loses.
+  double gain_to_beat(double cost) const {
+    if (!choice_ || choice_->gain <= 0) {
+      return 0;
+    }
+    constexpr std::uint64_t kBelowNextKey = kDroppedBits - kDroppedBits / 3 - 32;
+    const auto key = std::bit_cast<std::uint64_t>(key_of(*choice_, merit_));
+    return std::bit_cast<double>(key + kBelowNextKey) * (merit_ == Merit::rate ? cost : 1);
   }
 
   Merit merit() const { return merit_; }

@@ -36,6 +36,17 @@ class Lookahead {
     }
   }
 
+  /// Now and then merges the repeats among the assumed readings, so that a long plan over few
+  /// designs does not slow down. Returns whether it did. See ForPlanning.
+  bool merge() {
+    constexpr Index kInterval = 32;
+    if constexpr (MergesRepeats<M>) {
+      return copy_ && ++asked_ % kInterval == 0 && merge_repeats(ForPlanning{}, *copy_);
+    } else {
+      return false;
+    }
+  }
+
   /// Gives up the fast paths that disagree with the model's `gain` at a sample of the designs.
   void check_paths(const Points& designs, std::span<const Fidelity> fidelities) {
     trusted_ = detail::check_paths(*model_, paths(), designs, fidelities);
@@ -57,6 +68,7 @@ class Lookahead {
   std::unique_ptr<M> copy_;
   TrustedPaths trusted_;
   Rng rng_;
+  Index asked_ = 0;
 };
 
 }  // namespace mfed::detail

@@ -106,17 +106,25 @@ class PrunedSearch {
   /// The variance below which each candidate cannot match `best`.
   Eigen::VectorXd floors(std::span<const Index> rows, const Best& best, double max_cost) const {
     Eigen::VectorXd floor(std::ssize(rows));
-    // For each instrument, the last cost and its floor: most costs are constant.
-    std::vector<double> last_cost(noise_.size(), 0.0);
-    std::vector<double> last_floor(noise_.size(), 0.0);
+    // For each instrument, the last cost and its floors: most costs are constant.
+    struct Floors {
+      double cost = 0;
+      double to_match = 0;
+      double to_beat = 0;
+    };
+    std::vector<Floors> known(noise_.size());
+    const Index leader = best.choice().value_or(Choice{}).index;
     for (Index i = 0; i < floor.size(); ++i) {
-      floor[i] = kInfinity;
+      double least = kInfinity;
       offers_->for_each(at(rows, i), max_cost, [&](Index k, double cost) {
-        if (std::exchange(at(last_cost, k), cost) != cost) {
-          at(last_floor, k) = slack_ * variance_for_gain(best.gain_to_match(cost), at(noise_, k));
+        Floors& own = at(known, k);
+        if (own.cost != cost) {
+          own = {cost, variance_for_gain(best.gain_to_match(cost), at(noise_, k)),
+                 variance_for_gain(best.gain_to_beat(cost), at(noise_, k))};
         }
-        floor[i] = std::min(floor[i], at(last_floor, k));
+        least = std::min(least, at(rows, i) > leader ? own.to_beat : own.to_match);
       });
+      floor[i] = slack_ * least;
     }
     return floor;
   }

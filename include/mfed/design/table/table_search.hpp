@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
@@ -18,11 +19,12 @@
 
 namespace mfed::detail {
 
-/// Keeps a gain for every experiment, and scores all anew after each pick. There are two shortcuts
-/// for the information gain. If that is Gaussian, a PrunedSearch does the work. If the model says
+/// Keeps a gain for every experiment, and scores all anew after each pick. There are three
+/// shortcuts. If the information gain is Gaussian, a PrunedSearch does the work. If the model or
+/// the criterion's GainTable can bound the gains, a BoundedScan does. Otherwise, if the model says
 /// how far its gains may have grown, the old ones become upper bounds, and only the candidates that
-/// might win are scored again. Another criterion gets that last shortcut if its GainTable has
-/// `bounds`. None serves an instrument with a range of fidelities. The criterion must outlive it.
+/// might win are scored again. None serves an instrument with a range of fidelities. The criterion
+/// must outlive it.
 template <Model M, Criterion<M> C>
 class TableSearch final : public Search<Pick> {
  public:
@@ -34,7 +36,8 @@ class TableSearch final : public Search<Pick> {
         criterion_(&criterion),
         table_(criterion),
         tuner_(offers_.instrument_list()),
-        calibration_(options) {
+        calibration_(options),
+        slack_(picks <= 1 ? 1 : 0.9) {
     const Offers& whole = offers_.whole();
     for (const auto [index, instrument] : options.pending) {
       ahead_.assume(whole.candidates().row(whole.row_of(index).value_or(0)),
@@ -65,6 +68,7 @@ class TableSearch final : public Search<Pick> {
         pruned_.reset();
         gains_.reset();
         growth_ = nullptr;
+        scan_ = {};
         notes().clear();
         pick = choose(merit, max_cost);
       }
@@ -80,6 +84,12 @@ class TableSearch final : public Search<Pick> {
       update_gains(pick);
     }
     ahead_.assume(pick.design, pick.fidelity);
+    if constexpr (kReadsPosteriorOnly<C>) {
+      if (ahead_.merge() && std::exchange(growth_, nullptr)) {  // That holds the repeats too.
+        gains_.reset();
+        scan_ = {};
+      }
+    }
     record(pick);
   }
 
@@ -103,6 +113,9 @@ class TableSearch final : public Search<Pick> {
 
   const Offers& offers() const { return offers_; }
   const Lookahead<M>& lookahead() const { return ahead_; }
+
+  /// Whether it holds gains that are estimates.
+  bool has_estimates() const { return gains_ && gains_->standard_error.size() > 0; }
 
   /// The gain of every experiment, open or not. After a pick some may be only upper bounds.
   Gains& gains() {
@@ -191,54 +204,81 @@ class TableSearch final : public Search<Pick> {
       if (pruned_) {
         return pruned_->best(variance_above(), merit, max_cost);
       }
-      if (const FastPaths paths = ahead_.paths();
-          paths.gains_above && offers_.whole().size() >= BoundedScan<>::kFewest &&
-          offers_.size() > 0) {
-        choice = scan_.best(offers_, paths, merit, max_cost);
-        return choice ? std::optional(pick_of(offers_, *choice)) : std::nullopt;
-      }
     }
-    if constexpr (kMayBound) {
-      if (!gains_ && offers_.size() > 0 && (gains_ = table_.bounds(ahead_, offers_))) {  // NOLINT
-        stale_.assign(static_cast<std::size_t>(offers_.size()), 1);
-      }
+    if (can_scan()) {
+      choice =
+          scan_.best(offers_, std::bind_front(&TableSearch::gains_above, this), merit, max_cost);
+      return choice ? std::optional(pick_of(offers_, *choice)) : std::nullopt;
     }
-    const bool bounded = growth_ || (gains_ && std::ranges::count(stale_, 1) > 0);
-    choice = bounded ? best_of_bounds(merit, max_cost)
+    choice = growth_ ? best_of_bounds(merit, max_cost)
                      : best_offer(offers_, gains().value, merit, max_cost);
     return choice ? std::optional(pick_of(offers_, *choice, &gains())) : std::nullopt;
   }
 
+  /// Whether the next pick is for the BoundedScan, which it gives any bounds of the criterion's.
+  bool can_scan() {
+    constexpr Index kFewest = 1000;  // For a smaller table, a model's bounds do not pay.
+    if (offers_.size() == 0 || gains_) {
+      return false;
+    }
+    if constexpr (kInformation) {
+      return offers_.whole().size() >= kFewest && ahead_.paths().gains_above;
+    } else if constexpr (kMayBound) {
+      std::optional<Gains> bounds =
+          scan_.bounds().size() == 0 ? table_.bounds(ahead_, offers_) : std::nullopt;
+      if (bounds) {
+        add_notes(notes(), bounds->notes);
+        scan_.bounds() = std::move(bounds->value);
+      }
+    }
+    return scan_.bounds().size() > 0;
+  }
+
+  Eigen::MatrixXd gains_above(const Points& designs, const Eigen::MatrixXd& floor) {
+    if constexpr (kMayBound) {
+      return table_.gains_above(ahead_, designs, offers_.fidelities(), floor);
+    } else {
+      return ahead_.paths().gains_above(designs, offers_.fidelities(), slack_ * floor);
+    }
+  }
+
   /// `choice` is from the whole table. There is no pick if it is another share's.
   std::optional<Pick> calibrating_pick(Choice choice) {
-    const Gains& known = gains();
     const std::optional<Index> row = offers_.row_of(offers_.whole().index_of(choice.index));
     if (!row) {
       return std::nullopt;
     }
     choice.index = *row;
-    if (at(stale_, *row) != 0) {
+    const Gains* known = can_scan() ? nullptr : &gains();
+    if (known == nullptr) {
+      const Eigen::MatrixXd zeros = Eigen::MatrixXd::Zero(1, offers_.instruments());
+      choice.gain = gains_above(offers_.candidates().middleRows(*row, 1), zeros)(choice.instrument);
+    } else if (at(stale_, *row) != 0) {
       rescore({&choice.index, 1});
     }
-    Pick pick = pick_of(offers_, choice, &known);
+    Pick pick = pick_of(offers_, choice, known);
     pick.calibrates = true;
     return pick;
   }
 
   /// Turns the gains into bounds that hold after the pick if the model knows how, or drops them.
   void update_gains(const Pick& pick) {
-    if (kInformation && gains_ && !growth_ && offers_.size() > 0) {
-      if (const FastPaths paths = ahead_.paths(); paths.gain_growth) {
+    if constexpr (kInformation) {
+      Eigen::MatrixXd& values = gains_ ? gains_->value : scan_.bounds();
+      if (const FastPaths paths = ahead_.paths();
+          paths.gain_growth && !growth_ && values.size() > 0) {
         growth_ = paths.gain_growth(offers_.candidates(), offers_.fidelities());
       }
-    }
-    if (growth_) {
-      growth_(pick.design, pick.fidelity, gains_->value);
-      stale_.assign(stale_.size(), 1);
+      if (growth_) {
+        growth_(pick.design, pick.fidelity, values);
+        stale_.assign(stale_.size(), 1);
+        return;
+      }
     } else {
       table_.foresee(ahead_.model(), offers_, pick);
-      gains_.reset();
+      scan_ = {};
     }
+    gains_.reset();
   }
 
   void rescore(std::span<const Index> rows) {
@@ -246,8 +286,6 @@ class TableSearch final : public Search<Pick> {
     Gains exact;
     if constexpr (kInformation) {
       exact = information_gains(ahead_.model(), ahead_.paths(), designs, offers_.fidelities());
-    } else if constexpr (kMayBound) {
-      exact = table_.exact(designs, offers_.fidelities());
     }
     check_gains(exact, std::ssize(rows), offers_.instruments(),
                 [&](Index i) { return offers_.index_of(at(rows, i)); });
@@ -285,6 +323,7 @@ class TableSearch final : public Search<Pick> {
   GainTable<C> table_;
   Tuner tuner_;
   Calibration calibration_;
+  double slack_;  // Below 1, bounds are tightened beyond what one pick needs.
   std::optional<PrunedSearch<>> pruned_;
   BoundedScan<> scan_;
   std::optional<Gains> gains_;

@@ -6,6 +6,8 @@
 /// sum_ij G_ij dC_ij, where G = (a a' - C^-1) / 2.
 #pragma once
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "mfed/models/fit/kernel_fit.hpp"
@@ -45,131 +47,141 @@ struct Layout {
   Index block(Index source) const { return kernel_size + source * (kDiscrepancy + kernel_size); }
 };
 
-/// Computes the log evidence and its gradient at one set of parameters, in the order of Layout.
+/// Computes the log evidence and its gradient. It keeps its matrices from one call to the next,
+/// since fresh memory for them would take a third of the time, and fills only their lower
+/// triangles.
 template <class T = double>
 class Evidence {
  public:
-  /// `discrepancies` has the kernel of each biased source, by its position. It refers to its
-  /// arguments.
-  Evidence(const KernelFamily& kernel, const std::vector<const KernelFamily*>& discrepancies,
-           const FitData& data, const Vector<T>& parameters)
-      : kernel_(kernel),
-        discrepancies_(discrepancies),
-        data_(data),
-        parameters_(parameters),
-        layout_{kernel.given.size()},
-        latent_(kernel.gram(parameters.head(layout_.kernel_size), data.designs)),
-        scales_(data.outcomes.size()) {
+  /// `discrepancies` has the kernel of each biased source, by its position. The parameters are in
+  /// the order of Layout.
+  ValueAndGradient slope(const KernelFamily& kernel,
+                         const std::vector<const KernelFamily*>& discrepancies, const FitData& data,
+                         const Vector<T>& parameters) {
+    const Index size = data.outcomes.size();
+    const Layout layout{kernel.given.size()};
+    ValueAndGradient result{0, Vector<T>::Zero(parameters.size())};
+    if (size == 0) {
+      return result;
+    }
+    const auto block = [&](Index s) -> Vector<T> {
+      return parameters.segment(layout.block(s), layout.block(1) - layout.block(0));
+    };
+    const auto designs = [&](Index s) -> Points {
+      return data.designs.middleRows(at(data.sources, s).first, at(data.sources, s).count);
+    };
+    kernel.gram(parameters.head(layout.kernel_size), data.designs, latent_);
+    grams_.resize(data.sources.size());
+    scales_.resize(size);
+    Vector<T> centred = data.outcomes;
     for (Index s = 0; s < std::ssize(data.sources); ++s) {
-      const Source& source = at(data.sources, s);
-      scales_.segment(source.first, source.count).setConstant(parameter(s, Layout::kScale));
-      grams_.push_back(source.biased
-                           ? at(discrepancies, s)->gram(discrepancy_parameters(s), designs(source))
-                           : Matrix<T>());
-    }
-  }
-
-  ValueAndGradient slope() const {
-    const Index count = data_.outcomes.size();
-    double value = 0;
-    Vector<T> gradient = Vector<T>::Zero(parameters_.size());
-    if (count == 0) {
-      return {value, gradient};
-    }
-    Matrix<T> matrix = covariance();
-    const Cholesky factor = factorise(matrix, count, [&](Index row, double rest) {
-      return std::max(rest, least_noise(row, matrix(row, row)));
-    });
-    std::vector<double> whitened;
-    for (Index s = 0; s < std::ssize(data_.sources); ++s) {
-      for (Index i = 0, row = at(data_.sources, s).first; i < at(data_.sources, s).count;
-           ++i, ++row) {
-        factor.extend_solution(whitened, data_.outcomes[row] - parameter(s, Layout::kMean));
-        value += normal_log_density(whitened.back(), factor(row, row));
+      const auto [instrument, first, count, biased] = at(data.sources, s);
+      scales_.segment(first, count).setConstant(block(s)[Layout::kScale]);
+      centred.segment(first, count).array() -= block(s)[Layout::kMean];
+      if (biased) {
+        at(discrepancies, s)->gram(block(s).tail(layout.kernel_size), designs(s), at(grams_, s));
       }
     }
-    const Vector<T> a = factor.solve_transposed(whitened);
-    matrix = factor.inverse();
-    for (Index j = 0; j < count; ++j) {
-      matrix.col(j) = (a[j] * a - matrix.col(j)) / 2;
+    if (matrix_.rows() != size) {
+      matrix_.setZero(size, size);
     }
-    for (Index s = 0; s < std::ssize(data_.sources); ++s) {
-      source_gradient(s, a, matrix,
-                      gradient.segment(layout_.block(s), layout_.block(1) - layout_.block(0)));
+    for (Index s = 0; s < std::ssize(data.sources); ++s) {
+      fill_covariance(data, s, block(s));
     }
-    scale_both_sides(matrix);
-    gradient.head(layout_.kernel_size) =
-        kernel_.gradient(parameters_.head(layout_.kernel_size), data_.designs, matrix);
-    return {value, gradient};
+    const Vector<T> a = solve(centred, result.value);
+    Vector<T> by_scale = Vector<T>::Zero(size);
+    for (Index s = 0; s < std::ssize(data.sources); ++s) {
+      const auto [instrument, first, count, biased] = at(data.sources, s);
+      auto out = result.gradient.segment(layout.block(s), layout.block(1) - layout.block(0));
+      for (Index j = first; j < first + count; ++j) {
+        auto g = matrix_.col(j).tail(size - j);
+        g = (a[j] * a.tail(size - j) - g) / 2;
+        out[Layout::kMean] += a[j];
+        out[Layout::kNoise] += g[0] * data.inverse_zetas[j];
+      }
+      if (biased && count > 0) {
+        const Points own = matrix_.block(first, first, count, count);
+        add_bias_gradient(own, at(grams_, s), out);
+        out.tail(layout.kernel_size) =
+            block(s)[Layout::kDiscrepancyWeight] *
+            at(discrepancies, s)->gradient(block(s).tail(layout.kernel_size), designs(s), own);
+      }
+    }
+    if (std::ranges::any_of(data.sources, &Source::biased)) {
+      scale_both_sides(by_scale);
+    }
+    for (Index s = 0; s < std::ssize(data.sources); ++s) {
+      const auto [instrument, first, count, biased] = at(data.sources, s);
+      result.gradient[layout.block(s) + Layout::kScale] =
+          biased ? by_scale.segment(first, count).sum() : 0;
+    }
+    result.gradient.head(layout.kernel_size) =
+        kernel.gradient(parameters.head(layout.kernel_size), data.designs, matrix_);
+    return result;
   }
 
  private:
-  double parameter(Index source, Index which) const {
-    return parameters_[layout_.block(source) + which];
-  }
-
-  Vector<T> discrepancy_parameters(Index source) const {
-    return parameters_.segment(layout_.block(source) + Layout::kDiscrepancy, layout_.kernel_size);
-  }
-
-  Points designs(const Source& source) const {
-    return data_.designs.middleRows(source.first, source.count);
-  }
-
-  void scale_both_sides(Matrix<T>& matrix) const {
-    if ((scales_.array() != 1).any()) {
-      for (Index j = 0; j < matrix.cols(); ++j) {
-        matrix.col(j).array() *= scales_[j] * scales_.array();
-      }
-    }
-  }
-
-  Matrix<T> covariance() const {
-    Matrix<T> matrix = latent_;
-    scale_both_sides(matrix);
-    matrix.diagonal().head(data_.known_variances.size()) += data_.known_variances;
-    for (Index s = 0; s < std::ssize(data_.sources); ++s) {
-      const auto [instrument, first, count, biased] = at(data_.sources, s);
-      matrix.diagonal().segment(first, count) +=
-          parameter(s, Layout::kNoise) * data_.inverse_zetas.segment(first, count);
+  /// The columns of one source, whose block of parameters is `own`.
+  void fill_covariance(const FitData& data, Index s, const Vector<T>& own) {
+    const auto [instrument, first, count, biased] = at(data.sources, s);
+    for (Index j = first, end = first + count; j < end; ++j) {
+      const Index below = matrix_.rows() - j;
+      matrix_.col(j).tail(below) =
+          latent_.col(j).tail(below).cwiseProduct(scales_[j] * scales_.tail(below));
+      matrix_(j, j) += data.known_variances.size() > 0 ? data.known_variances[j] : 0;
+      matrix_(j, j) += own[Layout::kNoise] * data.inverse_zetas[j];
       if (biased) {
-        matrix.block(first, first, count, count).array() +=
-            parameter(s, Layout::kDiscrepancyWeight) * at(grams_, s).array() +
-            parameter(s, Layout::kOffsetVariance);
+        matrix_.col(j).segment(j, end - j).array() +=
+            own[Layout::kDiscrepancyWeight] * at(grams_, s).col(j - first).tail(end - j).array() +
+            own[Layout::kOffsetVariance];
       }
     }
-    return matrix;
   }
 
-  void source_gradient(Index s, const Vector<T>& a, const Matrix<T>& g,
-                       Eigen::Ref<Vector<T>> out) const {
-    const Source& source = at(data_.sources, s);
-    const auto [instrument, first, count, biased] = source;
-    out[Layout::kMean] = a.segment(first, count).sum();
-    out[Layout::kNoise] =
-        g.diagonal().segment(first, count).dot(data_.inverse_zetas.segment(first, count));
-    if (!biased || count == 0) {
-      return;
+  /// Returns a, adds the log evidence to `value`, and replaces the covariance by its inverse.
+  Vector<T> solve(const Vector<T>& centred, double& value) {
+    const auto pivot = [&](Index row, double rest) {
+      return std::max(rest, least_noise(row, matrix_(row, row)));
+    };
+    factor_ = factorise(matrix_, centred.size(), pivot, std::exchange(factor_, {}));
+    std::vector<double> whitened;
+    for (Index row = 0; row < centred.size(); ++row) {
+      factor_.extend_solution(whitened, centred[row]);
+      value += normal_log_density(whitened.back(), factor_(row, row));
     }
-    for (Index j = first; j < first + count; ++j) {
-      out[Layout::kScale] += 2 * g.col(j).cwiseProduct(latent_.col(j)).dot(scales_);
-    }
-    const Matrix<T> own = g.block(first, first, count, count);
-    out[Layout::kDiscrepancyWeight] = own.cwiseProduct(at(grams_, s)).sum();
-    out[Layout::kOffsetVariance] = own.sum();
-    out.tail(layout_.kernel_size) =
-        parameter(s, Layout::kDiscrepancyWeight) *
-        at(discrepancies_, s)->gradient(discrepancy_parameters(s), designs(source), own);
+    factor_.lower_inverse(columns_, matrix_);
+    return factor_.solve_transposed(whitened);
   }
 
-  const KernelFamily& kernel_;
-  const std::vector<const KernelFamily*>& discrepancies_;
-  const FitData& data_;
-  const Vector<T>& parameters_;
-  Layout layout_;
+  /// `g` is a biased source's own block of G.
+  static void add_bias_gradient(const Points& g, const Matrix<T>& gram, Eigen::Ref<Vector<T>> out) {
+    for (Index j = 0; j < g.cols(); ++j) {
+      const auto column = g.col(j).tail(g.rows() - j);
+      out[Layout::kDiscrepancyWeight] +=
+          2 * column.dot(gram.col(j).tail(column.size())) - g(j, j) * gram(j, j);
+      out[Layout::kOffsetVariance] += 2 * column.sum() - g(j, j);
+    }
+  }
+
+  /// Turns G into the weights of the latent kernel, and adds the derivative in each reading's scale
+  /// to `by_scale`.
+  void scale_both_sides(Vector<T>& by_scale) {
+    for (Index j = 0; j < matrix_.cols(); ++j) {
+      const Index below = matrix_.rows() - j;
+      auto g = matrix_.col(j).tail(below);
+      const auto terms = 2 * g.cwiseProduct(latent_.col(j).tail(below));
+      by_scale[j] += terms.dot(scales_.tail(below)) - terms[0] * scales_[j];
+      by_scale.tail(below) += scales_[j] * terms;
+      g = g.cwiseProduct(scales_[j] * scales_.tail(below));
+    }
+  }
+
   Matrix<T> latent_;
-  Vector<T> scales_;  // Of each reading.
-  std::vector<Matrix<T>> grams_;
+  std::vector<Matrix<T>> grams_;  // Of each source's discrepancy.
+  Vector<T> scales_;              // Of each reading.
+  Matrix<T> matrix_;              // The covariance, then its inverse, then G.
+  Cholesky factor_;
+  Tiles columns_{0, 0};
 };
 
 }  // namespace mfed::detail

@@ -142,14 +142,15 @@ void condition(M& model, const Hyperparameters<KernelOf<M>>& values, Observation
 /// conditioning on them under parameters that are about to change.
 template <FittableModel M, InstrumentList List>
 FitSummary fit_to(M& model, Observations readings, const Points& domain, List& instruments,
-                  const FitOptions& options) {
+                  const FitOptions& options, WarmStarts* warm_starts = nullptr) {
   auto values = model.hyperparameters();
   const Index inputs = check_kernels(values.kernel, values.biases);
   check_positive(values.noise_variance, "noise_variance");
   check_finite(values.prior_mean, "the prior mean");
   check_observations(readings.designs, readings.outcomes, readings.fidelities, inputs);
   check_points(domain, readings.designs.cols() > 0 ? readings.designs.cols() : inputs, "candidate");
-  const FitStart start(values, options);
+  FitStart start(values, options);
+  start.warm_starts = warm_starts;
   check_fit(options, start, domain, std::ssize(instruments));
   if (options.known_variances.size() > 0 &&
       options.known_variances.size() != readings.outcomes.size()) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -162,13 +163,12 @@ class Fitter {
     for (Index s = 0; s < std::ssize(start_.biases); ++s) {
       at(discrepancies, s) = map_.has_free_bias(s) ? kernel_ : &map_.given_bias(s).discrepancy;
     }
-    ValueAndGradient evidence =
-        Evidence<T>(*kernel_, discrepancies, data.spread, mapped.value).slope();
+    ValueAndGradient evidence = evidence_.slope(*kernel_, discrepancies, data.spread, mapped.value);
     std::vector<ValueAndGradient> parts(data.local.size());
     if (!parts.empty()) {
       parallel_for(std::ssize(parts), [&](Index i) {
         at(parts, i) =
-            Evidence<T>(*kernel_, discrepancies, at(data.local, i), mapped.value).slope();
+            Evidence<T>().slope(*kernel_, discrepancies, at(data.local, i), mapped.value);
       });
     }
     Vector<T>& slope = evidence.gradient;
@@ -181,8 +181,22 @@ class Fitter {
   }
 
   Optimum optimise(Optimum start, const FitSample& data, double tolerance = kTolerance) {
-    return maximise_bfgs([&](const Vector<T>& u) { return posterior(u, data); }, std::move(start),
-                         tolerance);
+    const auto function = [&](const Vector<T>& u) { return posterior(u, data); };
+    return start_.warm_starts != nullptr
+               ? start_.warm_starts->maximise(kind(), function, std::move(start), tolerance)
+               : maximise_bfgs(function, std::move(start), tolerance);
+  }
+
+  /// Tells this problem from the others that a study's fit poses.
+  std::string kind() const {
+    std::string text = concat(map_.size(), " ", start_.priors.first.centre, " ",
+                              kernel_->shape ? to_string(*kernel_->shape) : "");
+    for (Index s = 0; s < std::ssize(sources_); ++s) {
+      const Hypothesis& own = at(assumed_, s);
+      text += concat(" ", at(sources_, s).instrument, own.correlation == 0 ? "u" : "", own.sign,
+                     own.own_shape ? "s" : "", static_cast<int>(own.link));
+    }
+    return text;
   }
 
   /// Restart 0 is a rough function with little noise, restart 1 a smooth one with much, and the
@@ -371,6 +385,7 @@ class Fitter {
   std::vector<Hypothesis> assumed_;  // For each source.
   std::vector<Index> wanted_;        // The pairs that each source should come to have.
   Optimum best_{};
+  Evidence<T> evidence_;
   FitSummary summary_;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -17,6 +18,9 @@
 #include "mfed/models/kernels/stationary.hpp"
 
 namespace mfed::detail {
+
+/// The longest run of `for_each_run`: a whole number of tiles.
+inline constexpr Index kFitRun = 64;
 
 enum class ParameterKind : std::uint8_t { length, variance, white, other };
 
@@ -38,6 +42,35 @@ std::span<const T> span_of(const Vector<T>& values) {
   return {values.data(), static_cast<std::size_t>(values.size())};
 }
 
+/// Goes through the lower triangle of `weights` in calls `visit(tile, sites, own)`, for a tile of
+/// the points and a run of them. `own` has the layout of KernelOps::fill, and may be overwritten.
+/// It counts each pair once for each order, and is zero above the diagonal.
+template <class = void>
+void for_each_run(const Points& points, const Points& weights,
+                  FunctionRef<void(const double*, Sites, double*)> visit) {
+  const Tiles inputs(points);
+  const Eigen::MatrixXd columns = points.transpose();
+  std::array<double, kFitRun * kLanes> own{};
+  for (Index first = 0; first < points.rows(); first += kFitRun) {
+    for (Index top = first; top < points.rows(); top += kLanes) {
+      const Sites run = sites_in(columns).part(first, std::min(kFitRun, top + kLanes - first));
+      for (Index j = first; j < first + run.count; ++j) {
+        const double* from = weights.data() + j * weights.outerStride() + top;
+        double* to = &at(own, (j - first) * kLanes);
+        if (j < top && top + kLanes <= points.rows()) {
+          store(to, 2 * load(from));
+          store(to + kPackSize, 2 * load(from + kPackSize));
+          continue;
+        }
+        for (Index lane = 0, i = top; lane < kLanes; ++lane, ++i) {
+          to[lane] = i < j || i >= points.rows() ? 0 : (i == j ? 1 : 2) * from[lane];
+        }
+      }
+      visit(inputs.tile(top / kLanes), run, own.data());
+    }
+  }
+}
+
 /// The likely sizes of a kernel's parameters, and its gradient in them.
 /// For a user's kernel, the guesses are its present values and the gradient comes from autodiff.
 template <class K>
@@ -53,9 +86,9 @@ struct KernelFit {
     return list;
   }
 
-  /// The gradient of sum_ij weights_ij k(x_i, x_j) in the parameters. `weights` is symmetric.
-  static Eigen::VectorXd gradient(const K& kernel, const Points& points,
-                                  const Eigen::MatrixXd& weights) {
+  /// The gradient of sum_ij weights_ij k(x_i, x_j) in the parameters. `weights` is symmetric, and
+  /// only its lower triangle is read.
+  static Eigen::VectorXd gradient(const K& kernel, const Points& points, const Points& weights) {
     const auto sum = [&]<class T>(const Vector<T>& values) -> T {
       T total = 0.0;
       for (Index j = 0; j < points.rows(); ++j) {
@@ -93,44 +126,51 @@ struct KernelFit<Stationary<Shape>> {
 
   /// With s the stretched squared step in one input, dk / dlog(length) = variance slope(t) exp(-t)
   /// s.
-  template <class T>
-  static Vector<T> gradient(const Stationary<Shape>& kernel, const Points& points,
-                            const Matrix<T>& weights) {
-    using Array = Eigen::Array<T, Eigen::Dynamic, 1>;
+  static Eigen::VectorXd gradient(const Stationary<Shape>& kernel, const Points& points,
+                                  const Points& weights) {
     const Profile profile = profile_of(kernel.shape);
-    const Index inputs = points.cols();
-    Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic> scaled = points;
-    for (Index input = 0; input < inputs; ++input) {
-      scaled.col(input) = (scaled.col(input) - points(0, input)) *
-                          (std::sqrt(profile.stretch) / kernel.lengthscale[input]);
-    }
-    Vector<T> sums = Vector<T>::Zero(kernel.lengthscale.size() + 1);
-    decltype(scaled) squares(points.rows(), inputs);
-    for (Index j = 1; j < points.rows(); ++j) {
-      Array t = Array::Zero(j);
-      for (Index input = 0; input < inputs; ++input) {
-        t += squares.col(input).head(j) = (scaled.col(input).head(j) - scaled(j, input)).square();
-      }
-      if (kernel.shape != KernelShape::squared_exponential) {
-        t = t.sqrt();
-      }
-      Array factor = 2 * weights.col(j).head(j).array() * (-t.min(kDecayLimit)).exp();
-      sums[sums.size() - 1] += (factor * (1 + t * (profile.linear + t * profile.quadratic))).sum();
-      if (kernel.shape == KernelShape::squared_exponential) {
-        factor *= 2;
-      } else if (kernel.shape == KernelShape::matern12) {
-        factor /= t.max(1e-100);
-      } else if (kernel.shape == KernelShape::matern52) {
-        factor *= (1 + t) / 3;
-      }
-      for (Index input = 0; input < inputs; ++input) {
+    Eigen::VectorXd sums = Eigen::VectorXd::Zero(kernel.lengthscale.size() + 1);
+    std::array<double, kFitRun * kLanes> squares{};
+    for_each_run(points, weights, [&](const double* tile, Sites run, double* factors) {
+      fill_squared_distances(kernel.lengthscale, profile.stretch, tile, run, squares.data());
+      sums[sums.size() - 1] += apply_slope(kernel.shape, squares.data(), run.count, factors);
+      for (Index input = 0; input < run.dimension; ++input) {
+        const double length = kernel.lengthscale[input];
+        const double inverse = 1 / length;
+        const Accumulator<1> own(tile + input * kLanes);
+        Pack left{};
+        Pack right{};
+        for (Index i = 0; i < run.count; ++i) {
+          const Pack step_left = (own.left[0] - run[i][input]) * inverse;
+          const Pack step_right = (own.right[0] - run[i][input]) * inverse;
+          left += load(factors + i * kLanes) * step_left * step_left;
+          right += load(factors + i * kLanes + kPackSize) * step_right * step_right;
+        }
         sums[kernel.lengthscale.size() == 1 ? 0 : input] +=
-            (factor * squares.col(input).head(j)).sum() * kernel.variance /
-            kernel.lengthscale[input];
+            sum_of_lanes(left + right) * profile.stretch * kernel.variance / length;
       }
-    }
-    sums[sums.size() - 1] += weights.trace();
+    });
     return sums;
+  }
+
+ private:
+  /// Multiplies `count` rows of `weights` by slope(t) exp(-t). Returns the sum of the correlations
+  /// times the weights as they were.
+  static double apply_slope(KernelShape shape, const double* squares, Index count,
+                            double* weights) {
+    const Profile profile = profile_of(shape);
+    const bool smooth = shape == KernelShape::squared_exponential;
+    const double rise = profile.quadratic;
+    const double level = smooth ? 2 : 1 - 2 * rise;
+    Pack sum{};
+    for (Index i = 0; i < count * kLanes; i += kPackSize) {
+      const Pack t = smooth ? load(squares + i) : square_root(load(squares + i));
+      const Pack factor = t < kDecayLimit ? load(weights + i) * decay(t) : Pack{};
+      sum += factor * (1 + t * (profile.linear + t * rise));
+      store(weights + i,
+            shape == KernelShape::matern12 ? factor / (t + 1e-100) : factor * (level + rise * t));
+    }
+    return sum_of_lanes(sum);
   }
 };
 
@@ -147,9 +187,16 @@ struct KernelFit<Scaled<Form>> {
   }
 
   static Eigen::VectorXd gradient(const Scaled<Form>& /*kernel*/, const Points& points,
-                                  const Eigen::MatrixXd& weights) {
-    return Eigen::VectorXd::Constant(
-        1, gram_matrix(Scaled<Form>{}, points).cwiseProduct(weights).sum());
+                                  const Points& weights) {
+    Pack sum{};
+    std::array<double, kFitRun * kLanes> values{};
+    for_each_run(points, weights, [&](const double* tile, Sites run, const double* own) {
+      KernelOps<Scaled<Form>>::fill({}, tile, run, values.data());
+      for (Index i = 0; i < run.count * kLanes; i += kPackSize) {
+        sum += load(own + i) * load(values.data() + i);
+      }
+    });
+    return Eigen::VectorXd::Constant(1, sum_of_lanes(sum));
   }
 };
 
@@ -173,14 +220,16 @@ struct KernelFit<Combined<Join, A, B>> {
   }
 
   static Eigen::VectorXd gradient(const Combined<Join, A, B>& kernel, const Points& points,
-                                  const Eigen::MatrixXd& weights) {
+                                  const Points& weights) {
     const auto part = [&]<class Own, class Other>(
                           const Own& own, [[maybe_unused]] const Other& other) -> Eigen::VectorXd {
       if constexpr (kSum) {
         return KernelFit<Own>::gradient(own, points, weights);
       } else {
-        return KernelFit<Own>::gradient(
-            own, points, Eigen::MatrixXd(weights.cwiseProduct(gram_matrix(other, points))));
+        Eigen::MatrixXd product;
+        lower_gram(other, points, product);
+        product.array() *= weights.array();
+        return KernelFit<Own>::gradient(own, points, product);
       }
     };
     return joined(part(kernel.first, kernel.second), part(kernel.second, kernel.first));
@@ -233,10 +282,10 @@ struct KernelFamily {
       return changed;
     };
     guesses = [&kernel](const Scales& scales) { return KernelFit<K>::guesses(kernel, scales); };
-    gram = [member](const Values& values, const Points& x) {
-      return gram_matrix(member(values), x);
+    gram = [member](const Values& values, const Points& x, Eigen::MatrixXd& lower) {
+      lower_gram(member(values), x, lower);
     };
-    gradient = [member](const Values& values, const Points& x, const Eigen::MatrixXd& weights) {
+    gradient = [member](const Values& values, const Points& x, const Points& weights) {
       return KernelFit<K>::gradient(member(values), x, weights);
     };
     variance = [&kernel](std::span<const FitDual> values, const Point& x) -> FitDual {
@@ -258,11 +307,10 @@ struct KernelFamily {
     guesses = [all = guesses, of = groups](const Scales& scales) {
       return pool_guesses(all(scales), of);
     };
-    gram = [all = gram, of = groups](const Values& values, const Points& x) {
-      return all(gather(values, of), x);
-    };
+    gram = [all = gram, of = groups](const Values& values, const Points& x,
+                                     Eigen::MatrixXd& lower) { all(gather(values, of), x, lower); };
     gradient = [all = gradient, of = groups](const Values& values, const Points& x,
-                                             const Eigen::MatrixXd& weights) {
+                                             const Points& weights) {
       const Values each = all(gather(values, of), x, weights);
       Values sums = Values::Zero(values.size());
       for (Index j = 0; j < each.size(); ++j) {
@@ -291,8 +339,8 @@ struct KernelFamily {
   std::vector<Index> groups;         ///< Of each parameter of the kernel; empty if none is tied.
   std::optional<KernelShape> shape;  ///< In place of that of its stationary parts.
   std::function<std::vector<Guess>(const Scales&)> guesses;
-  std::function<Eigen::MatrixXd(const Values&, const Points&)> gram;
-  std::function<Values(const Values&, const Points&, const Eigen::MatrixXd&)> gradient;
+  std::function<void(const Values&, const Points&, Eigen::MatrixXd&)> gram;  ///< As `lower_gram`.
+  std::function<Values(const Values&, const Points&, const Points&)> gradient;
   std::function<FitDual(std::span<const FitDual>, const Point&)> variance;
 };
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "mfed/models/fit/fit_data.hpp"
+#include "mfed/models/fit/warm_starts.hpp"
 #include "mfed/models/gaussian/process_base.hpp"
 
 namespace mfed::detail {
@@ -84,6 +85,7 @@ struct FitStart {
   double mean;
   std::vector<GivenBias> biases;
   std::vector<KernelFamily> other_shapes;
+  WarmStarts* warm_starts = nullptr;  ///< If there are any.
 };
 
 /// How a biased instrument follows the true function.

@@ -42,20 +42,8 @@ class BiasedLayer : public ProcessBase<Derived, K, BiasedPosterior<K>, Options> 
 
   /// `gain` for many at once: a row for each design and a column for each fidelity.
   Gains gains(const Points& designs, std::span<const Fidelity> fidelities) const {
-    Gains gains{.value = Eigen::MatrixXd(designs.rows(), std::ssize(fidelities))};
-    for (Index k = 0; k < gains.value.cols(); ++k) {
-      const Fidelity fidelity = at(fidelities, k);
-      const Eigen::MatrixXd points = this->sites(designs, fidelity);
-      const Eigen::VectorXd total = this->posterior_.predict(points).variance;
-      const Eigen::VectorXd own = this->bias_of(fidelity) != nullptr
-                                      ? this->posterior_.given_latent.predict(points).variance
-                                      : Eigen::VectorXd(Eigen::VectorXd::Zero(total.size()));
-      const double noise = this->reading_noise(fidelity);
-      for (Index i = 0; i < total.size(); ++i) {
-        gains.value(i, k) = gaussian_gain(std::max(0.0, total[i] - own[i]), own[i] + noise);
-      }
-    }
-    return gains;
+    return {gains_above(designs, fidelities,
+                        Eigen::MatrixXd::Zero(designs.rows(), std::ssize(fidelities)))};
   }
 
   const std::vector<Bias<K>>& biases() const { return this->posterior_.kernel().biases; }
@@ -67,6 +55,7 @@ class BiasedLayer : public ProcessBase<Derived, K, BiasedPosterior<K>, Options> 
   FastPaths biased_paths() const {
     FastPaths paths = this->common_paths();
     paths.gains = std::bind_front(&BiasedLayer::gains, this);
+    paths.gains_above = std::bind_front(&BiasedLayer::gains_above, this);
     paths.gain_growth = std::bind_front(&BiasedLayer::growth_of_gains, this);
     paths.calibration_values = std::bind_front(&BiasedLayer::pair_values, this);
     return paths;
@@ -88,6 +77,40 @@ class BiasedLayer : public ProcessBase<Derived, K, BiasedPosterior<K>, Options> 
                                                            const Points& designs,
                                                            std::span<const Fidelity> fidelities) {
     return model.pair_values(designs, fidelities);
+  }
+
+  /// See FastPaths. The instruments that read one signal share its variances.
+  Eigen::MatrixXd gains_above(const Points& designs, std::span<const Fidelity> fidelities,
+                              const Eigen::MatrixXd& floor) const {
+    std::map<const Bias<K>*, std::vector<Index>> by_signal;
+    for (Index k = 0; k < floor.cols(); ++k) {
+      by_signal[this->bias_of(at(fidelities, k))].push_back(k);
+    }
+    Eigen::MatrixXd gains(floor.rows(), floor.cols());
+    for (const auto& [bias, columns] : by_signal) {
+      const Eigen::MatrixXd points = this->sites(designs, at(fidelities, columns.front()));
+      const Eigen::VectorXd own = bias != nullptr
+                                      ? this->posterior_.given_latent.predict(points).variance
+                                      : Eigen::VectorXd(Eigen::VectorXd::Zero(points.rows()));
+      Eigen::VectorXd least = Eigen::VectorXd::Constant(points.rows(), HUGE_VAL);
+      for (const Index k : columns) {
+        const double noise = this->reading_noise(at(fidelities, k));
+        for (Index i = 0; i < least.size(); ++i) {
+          least[i] =
+              floor(i, k) <= 0
+                  ? 0
+                  : std::min(least[i], own[i] + variance_for_gain(floor(i, k), own[i] + noise));
+        }
+      }
+      const Eigen::VectorXd total = this->posterior_.variance_above(points, least * (1 - 1e-12));
+      for (const Index k : columns) {
+        const double noise = this->reading_noise(at(fidelities, k));
+        for (Index i = 0; i < total.size(); ++i) {
+          gains(i, k) = gaussian_gain(std::max(0.0, total[i] - own[i]), own[i] + noise);
+        }
+      }
+    }
+    return gains;
   }
 
   /// A reading raises the gains of its own instrument only.

@@ -52,35 +52,6 @@ std::vector<Index> draw_pool(const std::vector<Index>& open, const Vector<T>& re
   return pool;
 }
 
-/// Up to `count` pivots of `covariance`, among the rows whose residual is above their `enough`.
-/// `rest` gets the residuals that they leave.
-template <class T>
-std::vector<Index> greedy_pivots(const Matrix<T>& covariance, const Vector<T>& enough, Index count,
-                                 Vector<T>& rest) {
-  Matrix<T> root(covariance.rows(), count);
-  rest = covariance.diagonal();
-  std::vector<Index> pivots;
-  for (Index rank = 0; rank < count; ++rank) {
-    Index pivot = 0;
-    for (Index row = 0; row < rest.size(); ++row) {
-      const bool better = rest[pivot] <= enough[pivot] || rest[row] > rest[pivot];
-      pivot = rest[row] > enough[row] && better ? row : pivot;
-    }
-    if (rest[pivot] <= enough[pivot]) {
-      break;
-    }
-    root.col(rank) = covariance.col(pivot);
-    for (Index k = 0; k < rank; ++k) {
-      root.col(rank) -= root(pivot, k) * root.col(k);
-    }
-    root.col(rank) /= std::sqrt(rest[pivot]);
-    rest -= root.col(rank).cwiseAbs2();
-    rest[pivot] = 0;
-    pivots.push_back(pivot);
-  }
-  return pivots;
-}
-
 /// Adds rows of `designs` to `basis`, until it has `most` or none has a residual above `tolerance`.
 template <Kernel K, class T = double>
 void choose_inducing(KernelPosterior<K>& basis, const Points& designs, Index most,
@@ -110,12 +81,17 @@ void choose_inducing(KernelPosterior<K>& basis, const Points& designs, Index mos
     const Index step = std::clamp<Index>(basis.size() / 2, 32, 256);
     const std::vector<Index> rows = draw_pool(open, residual, 8 * step, rng);
     const Eigen::MatrixXd pool = gather(designs, rows);
-    Eigen::VectorXd rest;
-    const std::vector<Index> pivots = greedy_pivots<T>(basis.covariance(pool), gather(enough, rows),
-                                                       std::min(step, most - basis.size()), rest);
-    add_inducing(basis, gather(pool, pivots));
-    store(rows, rest);
-    stale = std::ssize(pivots) < step;
+    const Eigen::MatrixXd covariance = basis.covariance(pool);
+    const Pivots pivots = choose_pivots(
+        covariance.diagonal(), std::min(step, most - basis.size()),
+        [&](Index i) -> Eigen::VectorXd { return covariance.col(i); },
+        [&](const Eigen::VectorXd& rest) {
+          return highest_scoring(
+              rest.size(), [&](Index i) { return rest[i] > enough[at(rows, i)] ? rest[i] : 0; });
+        });
+    add_inducing(basis, gather(pool, pivots.rows));
+    store(rows, pivots.rest);
+    stale = std::ssize(pivots.rows) < step;
   }
 }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <ranges>
 #include <tuple>
@@ -16,8 +17,10 @@
 #include <vector>
 
 #include "mfed/core/concepts.hpp"
+#include "mfed/core/lazy.hpp"
 #include "mfed/models/kernels/kernel.hpp"
 #include "mfed/numeric/gaussian.hpp"
+#include "mfed/numeric/pivots.hpp"
 
 namespace mfed::detail {
 
@@ -87,6 +90,11 @@ class KernelPosterior {
       for (const double value : values) {
         factor_.extend_solution(whitened_, value);
       }
+      noise_.insert(noise_.end(), noise.begin(), noise.end());
+      if (size() > kFew && 2 * size() > 3 * outlined_ && std::ranges::min(noise_) > 0) {
+        outline_ = std::make_shared<Lazy<std::shared_ptr<const KernelPosterior>>>();
+        outlined_ = size();
+      }
     } catch (...) {
       truncate(before, points.cols());
       throw;
@@ -153,16 +161,30 @@ class KernelPosterior {
 
   /// See GaussianModel.
   Eigen::VectorXd variance_above(const Points& points, const Eigen::VectorXd& floor) const {
-    // With few observations an exact answer costs little more, and is a better bound to keep.
-    constexpr Index kFew = 320;
     if (size() <= kFew || std::none_of(floor.data(), floor.data() + floor.size(),
                                        [](double least) { return least > 0; })) {
       return predict(points).variance;
     }
     constexpr Index kBlock = 256;
+    const KernelPosterior* outline =
+        outline_ ? outline_->get([this] { return make_outline(); }).get() : nullptr;
     Eigen::VectorXd result(points.rows());
     parallel_blocks(points.rows(), kBlock, [&](Index first, Index count) {
-      prune(points.middleRows(first, count), floor.data() + first, result.data() + first);
+      const Points block = points.middleRows(first, count);
+      if (outline != nullptr) {
+        outline->prune(block, floor.data() + first, result.data() + first);
+      }
+      std::vector<Index> rivals;
+      for (Index row = first; row < first + count; ++row) {
+        if (outline == nullptr || result[row] >= floor[row]) {
+          rivals.push_back(row);
+        }
+      }
+      Eigen::VectorXd own(std::ssize(rivals));
+      prune(gather(points, rivals), gather(floor, rivals).data(), own.data());
+      for (Index i = 0; i < own.size(); ++i) {
+        result[at(rivals, i)] = own[i];
+      }
     });
     return result;
   }
@@ -217,12 +239,46 @@ class KernelPosterior {
   }
 
  private:
+  /// With so few readings an exact variance costs little more than a bound, and is better to keep.
+  static constexpr Index kFew = 240;
+
+  /// The posterior given a few readings that each tell much, whatever their order. Its variances
+  /// are upper bounds. Its readings are a little noisier, so that rounding cannot spoil that.
+  std::shared_ptr<const KernelPosterior> make_outline() const {
+    constexpr Index kMost = 156;
+    const Eigen::MatrixXd all = designs(0, outlined_, dimension_);
+    const Eigen::VectorXd prior = prior_variance(all);
+    const Eigen::VectorXd noise =
+        1.001 * Eigen::Map<const Eigen::VectorXd>(noise_.data(), outlined_) + 1e-8 * prior;
+    const Eigen::VectorXd minus_one = Eigen::VectorXd::Constant(1, -1);
+    const std::vector<Index> rows =
+        choose_pivots(
+            prior + noise, std::min(kMost, outlined_ / 3),
+            [&](Index row) {
+              return expansion(kernel(), all, {{sites().part(row, 1), &minus_one}});
+            },
+            [&](const Eigen::VectorXd& rest) {
+              return highest_scoring(outlined_, [&](Index row) {
+                return rest[row] > noise[row] ? std::pow(rest[row] - noise[row], 2) / rest[row] : 0;
+              });
+            })
+            .rows;
+    auto outline = std::make_shared<KernelPosterior>(kernel());
+    outline->add(gather(all, rows), Eigen::VectorXd::Zero(std::ssize(rows)), gather(noise, rows));
+    return outline;
+  }
+
   Sites sites() const { return {sites_.data(), size(), dimension_}; }
 
   void truncate(Index rows, Index inputs) {
     factor_.truncate(rows);
     sites_.resize(static_cast<std::size_t>(rows * inputs));
     whitened_.resize(static_cast<std::size_t>(rows));
+    noise_.resize(static_cast<std::size_t>(rows));
+    if (rows < outlined_) {
+      outline_.reset();
+      outlined_ = 0;
+    }
   }
 
   static void check_covariances(double sum) {
@@ -249,11 +305,9 @@ class KernelPosterior {
   }
 
   Eigen::VectorXd prior_variance(const Points& points) const {
-    Eigen::VectorXd variance(points.rows());
-    for (Index row = 0; row < points.rows(); ++row) {
-      const Point point = points.row(row);
-      variance[row] = kernel()(point, point);
-      check_not_negative(variance[row], "the kernel's value for a design with itself");
+    Eigen::VectorXd variance = prior_variances(kernel(), points);
+    for (const double value : variance) {
+      check_not_negative(value, "the kernel's value for a design with itself");
     }
     return variance;
   }
@@ -318,10 +372,8 @@ class KernelPosterior {
   Eigen::MatrixXd symmetric_covariance(const Points& points, const Tiles& w) const {
     const Eigen::MatrixXd columns = points.transpose();
     Eigen::MatrixXd result = covariance(points, w, sites_in(columns), w, /*lower_only=*/true);
-    for (Index j = 0; j < result.cols(); ++j) {
-      result(j, j) = std::max(result(j, j), 0.0);
-      result.row(j).tail(result.cols() - j - 1) = result.col(j).tail(result.rows() - j - 1);
-    }
+    result.diagonal() = result.diagonal().cwiseMax(0.0);
+    mirror_lower(result);
     return result;
   }
 
@@ -361,8 +413,12 @@ class KernelPosterior {
   Index dimension_;
   std::vector<double> sites_;     // The observed designs, one after another.
   std::vector<double> whitened_;  // z
+  std::vector<double> noise_;     // Zero for a reading that has none of its own.
   Cholesky factor_;
   double jitter_ = 0;
+  // It is of the first `outlined_` readings, so copies may share it whatever they add.
+  std::shared_ptr<Lazy<std::shared_ptr<const KernelPosterior>>> outline_;
+  Index outlined_ = 0;
 };
 
 }  // namespace mfed::detail

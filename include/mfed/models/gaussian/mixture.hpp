@@ -91,6 +91,18 @@ struct NormalMixtures {
     return all;
   }
 
+  /// What each member is told of the first row's reading while it is still to come: the expected
+  /// value, or as near to that as does not rule the member out.
+  template <class = void>
+  Eigen::VectorXd anticipated() const {
+    Eigen::VectorXd told = Eigen::VectorXd::Constant(weights.size(), moments().mean[0]);
+    for (Index m = 0; m < told.size(); ++m) {
+      const double reach = 3 * std::sqrt(variance(0, m));
+      told[m] = std::clamp(told[m], mean(0, m) - reach, mean(0, m) + reach);
+    }
+    return told;
+  }
+
   /// The value that a share `level` of a row's mixture lies below, by Newton's method in a bracket.
   double quantile(Index row, double level) const {
     double low = HUGE_VAL;
@@ -209,16 +221,11 @@ class Mixture {
       return;
     }
     const detail::NormalMixtures before = readings(detail::as_row(design), fidelity);
-    const double expected = before.moments().mean[0];
+    const Eigen::VectorXd told = before.anticipated();
     for (Index m = 0; m < size(); ++m) {
-      const double reach =
-          3 * std::sqrt(before.variance(0, m));  // A member is ruled out beyond it.
-      detail::at(members_, m)
-          .observe(design,
-                   std::clamp(expected, before.mean(0, m) - reach, before.mean(0, m) + reach),
-                   fidelity);
+      detail::at(members_, m).observe(design, told[m], fidelity);
     }
-    doubts_ = reweighed(doubts_, before, expected);
+    doubts_ = reweighed(doubts_, before, before.moments().mean[0]);
   }
 
   /// The mean and variance of the latent function. The variance includes the members' spread.
@@ -291,6 +298,14 @@ class Mixture {
 
  private:
   friend struct detail::Stored<Mixture>;
+
+  /// See ForPlanning.
+  template <std::same_as<Mixture> Same>
+    requires detail::MergesRepeats<M>
+  friend bool merge_repeats(detail::ForPlanning tag, Same& mixture) {
+    return std::ranges::count_if(mixture.members_,
+                                 [&](M& member) { return merge_repeats(tag, member); }) > 0;
+  }
 
   Index size() const { return std::ssize(members_); }
 

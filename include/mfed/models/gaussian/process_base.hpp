@@ -7,6 +7,7 @@
 #pragma once
 
 #include <concepts>
+#include <map>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -154,6 +155,52 @@ class ProcessBase : public GaussianBase<Derived> {
 
   /// For the diagnostics, which find it by argument-dependent lookup.
   friend const Posterior& posterior_of(const Derived& model) { return model.posterior_; }
+
+  /// See ForPlanning.
+  template <std::same_as<Derived> D>
+    requires std::same_as<Options, GaussianProcessOptions>
+  friend bool merge_repeats(ForPlanning /*tag*/, D& model) {
+    return static_cast<ProcessBase&>(model).merge();
+  }
+
+  /// Readings of one design on one instrument become their weighted mean, whose zeta is the sum of
+  /// theirs and may exceed 1. That is done once it would remove a quarter of the readings.
+  bool merge() {
+    const Observations all = observations();
+    std::map<std::pair<Index, std::vector<double>>, Index> positions;
+    std::vector<Index> rows;
+    std::vector<double> outcomes;
+    std::vector<Fidelity> fidelities;
+    for (Index row = 0; row < size(); ++row) {
+      const auto [zeta, instrument] = at(fidelities_, row);
+      const auto design = all.designs.row(row);
+      const auto [found, fresh] =
+          positions.try_emplace({instrument, {design.begin(), design.end()}}, std::ssize(rows));
+      if (fresh) {
+        rows.push_back(row);
+        outcomes.push_back(0);
+        fidelities.emplace_back(0, instrument);
+      }
+      double& mean = at(outcomes, found->second);
+      mean += (all.outcomes[row] - mean) * (zeta / (at(fidelities, found->second).zeta += zeta));
+    }
+    if (4 * std::ssize(rows) > 3 * size()) {
+      return false;
+    }
+    Eigen::VectorXd centred(std::ssize(rows));
+    Eigen::VectorXd noise(centred.size());
+    for (Index i = 0; i < centred.size(); ++i) {
+      const auto [zeta, instrument] = at(fidelities, i);
+      centred[i] = at(outcomes, i) - signal_mean({1, instrument});
+      noise[i] = reading_noise({1, instrument}) / zeta;
+    }
+    Posterior merged(posterior_.kernel());
+    merged.add(sites(gather(all.designs, rows), fidelities), centred, noise);
+    posterior_ = std::move(merged);
+    outcomes_ = std::move(outcomes);
+    fidelities_ = std::move(fidelities);
+    return true;
+  }
 
   /// The paths that hold for every process.
   FastPaths common_paths() const {

@@ -122,6 +122,26 @@ struct KernelOps<SignalKernel<K>> {
     return inputs == kAnyDimension ? inputs : inputs + 1;
   }
 
+  static Eigen::VectorXd variances(const SignalKernel<K>& kernel, const Points& points) {
+    const Points designs = points.leftCols(points.cols() - 1);
+    Eigen::VectorXd values = prior_variances(kernel.latent, designs);
+    std::vector<Eigen::VectorXd> discrepancies(kernel.biases.size());
+    for (Index row = 0; row < points.rows(); ++row) {
+      const double signal = points(row, designs.cols());
+      values[row] *= kernel.scale(signal) * kernel.scale(signal);
+      if (signal != 0) {
+        const Bias<K>& bias = kernel.bias(signal);
+        Eigen::VectorXd& own = at(discrepancies, static_cast<Index>(signal) - 1);
+        if (own.size() == 0) {
+          own = prior_variances(bias.discrepancy, designs);
+        }
+        values[row] +=
+            bias.discrepancy_scale * bias.discrepancy_scale * own[row] + bias.offset_variance;
+      }
+    }
+    return values;
+  }
+
   static void fill(const SignalKernel<K>& kernel, const double* points, Sites sites, double* out) {
     const Sites inputs{sites.data, sites.count, sites.dimension - 1, sites.stride};
     const double* signals = points + inputs.dimension * kLanes;

@@ -75,23 +75,38 @@ struct KernelOps {
   }
 };
 
-/// The kernel between all rows of `points`.
+/// The kernel's value for each of `points` with itself.
 template <Kernel K>
-Eigen::MatrixXd gram_matrix(const K& kernel, const Points& points) {
+Eigen::VectorXd prior_variances(const K& kernel, const Points& points) {
+  if constexpr (requires { KernelOps<K>::variances(kernel, points); }) {
+    return KernelOps<K>::variances(kernel, points);
+  } else {
+    Eigen::VectorXd variances(points.rows());
+    for (Index row = 0; row < points.rows(); ++row) {
+      const Point point = points.row(row);
+      variances[row] = kernel(point, point);
+    }
+    return variances;
+  }
+}
+
+/// Writes the lower triangle of the kernel between all rows of `points`.
+template <Kernel K>
+void lower_gram(const K& kernel, const Points& points, Eigen::MatrixXd& gram) {
   const Index count = points.rows();
   const Tiles inputs(points);
   const Eigen::MatrixXd columns = points.transpose();
-  Eigen::MatrixXd gram(count, count);
   Eigen::MatrixXd block(kLanes, count);
+  if (gram.rows() != count) {
+    gram.setZero(count, count);
+  }
   for (Index tile = 0; tile < inputs.count(); ++tile) {
     const Index first = tile * kLanes;
     const Index lanes = std::min(kLanes, count - first);
     KernelOps<K>::fill(kernel, inputs.tile(tile), {columns.data(), first + lanes, points.cols()},
                        block.data());
     gram.block(first, 0, lanes, first + lanes) = block.topLeftCorner(lanes, first + lanes);
-    gram.block(0, first, first, lanes) = block.topLeftCorner(lanes, first).transpose();
   }
-  return gram;
 }
 
 /// Sites with a weight each.

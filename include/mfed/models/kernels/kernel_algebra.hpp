@@ -74,21 +74,24 @@ struct KernelOps<Combined<Join, A, B>> {
     return std::max(first, second);
   }
 
+  static Eigen::VectorXd variances(const Combined<Join, A, B>& kernel, const Points& points) {
+    return Join{}(prior_variances(kernel.first, points).array(),
+                  prior_variances(kernel.second, points).array());
+  }
+
   static void fill(const Combined<Join, A, B>& kernel, const double* points, Sites sites,
                    double* out) {
-    constexpr Index kRun = 48;
     KernelOps<A>::fill(kernel.first, points, sites, out);
-    if constexpr (std::same_as<Join, std::plus<>> &&
-                  requires { KernelOps<B>::is_zero(kernel.second); }) {
-      if (KernelOps<B>::is_zero(kernel.second)) {
-        return;
+    if constexpr (std::same_as<Join, std::plus<>> && requires { &KernelOps<B>::add; }) {
+      KernelOps<B>::add(kernel.second, points, sites, out);
+    } else {
+      constexpr Index kRun = 48;
+      std::array<double, kRun * kLanes> other{};
+      for (Index first = 0; first < sites.count; first += kRun, out += kRun * kLanes) {
+        const Sites run = sites.part(first, kRun);
+        KernelOps<B>::fill(kernel.second, points, run, other.data());
+        std::transform(out, out + run.count * kLanes, other.begin(), out, Join{});
       }
-    }
-    std::array<double, kRun * kLanes> other{};
-    for (Index first = 0; first < sites.count; first += kRun, out += kRun * kLanes) {
-      const Sites run = sites.part(first, kRun);
-      KernelOps<B>::fill(kernel.second, points, run, other.data());
-      std::transform(out, out + run.count * kLanes, other.begin(), out, Join{});
     }
   }
 };

@@ -2,6 +2,7 @@
 /// Two kernels with a variance as their only parameter.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <span>
 
@@ -65,9 +66,26 @@ struct KernelOps<Scaled<Form>> {
     return kAnyDimension;
   }
 
-  static bool is_zero(const Scaled<Form>& kernel) { return kernel.variance == 0; }
+  static Eigen::VectorXd variances(const Scaled<Form>& kernel, const Points& points) {
+    Eigen::VectorXd sums = Eigen::VectorXd::Constant(points.rows(), Form::kStart);
+    for (Index input = 0; input < points.cols() && std::same_as<Form, InnerProduct>; ++input) {
+      for (Index row = 0; row < points.rows(); ++row) {
+        sums[row] += points(row, input) * points(row, input);
+      }
+    }
+    return kernel.variance * sums;
+  }
 
   static void fill(const Scaled<Form>& kernel, const double* points, Sites sites, double* out) {
+    std::fill_n(out, sites.count * kLanes, 0.0);
+    add(kernel, points, sites, out);
+  }
+
+  /// As `fill`, but it adds to what is there.
+  static void add(const Scaled<Form>& kernel, const double* points, Sites sites, double* out) {
+    if (kernel.variance == 0 || (std::same_as<Form, SameSite> && are_apart(points, sites))) {
+      return;
+    }
     for (Index i = 0; i < sites.count; ++i, out += kLanes) {
       Pack left = Pack{} + Form::kStart;
       Pack right = left;
@@ -75,9 +93,22 @@ struct KernelOps<Scaled<Form>> {
         left = Form::step(left, load(points + input * kLanes), sites[i][input]);
         right = Form::step(right, load(points + input * kLanes + kPackSize), sites[i][input]);
       }
-      store(out, left * kernel.variance);
-      store(out + kPackSize, right * kernel.variance);
+      store(out, load(out) + left * kernel.variance);
+      store(out + kPackSize, load(out + kPackSize) + right * kernel.variance);
     }
+  }
+
+ private:
+  /// Whether the first input alone tells every point from every site, as it mostly does.
+  static bool are_apart(const double* points, Sites sites) {
+    const Accumulator<1> first(points);
+    Pack left{};
+    Pack right{};
+    for (Index i = 0; i < sites.count; ++i) {
+      left += SameSite::step(Pack{} + 1, first.left[0], sites[i][0]);
+      right += SameSite::step(Pack{} + 1, first.right[0], sites[i][0]);
+    }
+    return sum_of_lanes(left + right) == 0;
   }
 };
 

@@ -243,6 +243,10 @@ struct KernelOps<Stationary<Shape>> {
     return scales == 1 ? kAnyDimension : scales;
   }
 
+  static Eigen::VectorXd variances(const Stationary<Shape>& kernel, const Points& points) {
+    return Eigen::VectorXd::Constant(points.rows(), kernel.variance);
+  }
+
   static void fill(const Stationary<Shape>& kernel, const double* points, Sites sites,
                    double* out) {
     // In runs that stay in the first-level cache between the passes.

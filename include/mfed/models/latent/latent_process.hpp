@@ -123,7 +123,10 @@ class LatentProcess : public detail::LatentBase<LatentProcess<K>> {
       detail::reject("a Gaussian process takes at most ", detail::kMaxExactObservations,
                      " observations, but got ", designs.rows());
     }
-    detail::KernelCavities<> cavities{detail::gram_matrix(kernel(), designs)};
+    Eigen::MatrixXd gram;
+    detail::lower_gram(kernel(), designs, gram);
+    detail::mirror_lower(gram);
+    detail::KernelCavities<> cavities{std::move(gram)};
     for (const double value : std::span(cavities.gram.data(), sites.size() * sites.size())) {
       if (!std::isfinite(value)) {
         throw NumericalError("a prior covariance is not finite; the kernel must be");

@@ -285,7 +285,10 @@ class LatentFitter {
 
   void add_evidence(const Eigen::VectorXd& u, LatentSites& sites, ValueAndGradient& sum) const {
     const Eigen::VectorXd values = kernel_at(u);
-    KernelCavities<> algebra{kernel_->gram(values, designs_)};
+    Eigen::MatrixXd gram;
+    kernel_->gram(values, designs_, gram);
+    mirror_lower(gram);
+    KernelCavities<> algebra{std::move(gram)};
     const auto cavities_of = [&](const LatentSites& now) { return algebra(now); };
     const Propagated found =
         Propagation<>(sites, algebra.priors(mean_at(u))).run(cavities_of, 1e-3);

@@ -2,6 +2,8 @@
 /// Any model behind an input transform, as one type, so that a Study compiles the engine once.
 #pragma once
 
+#include <cmath>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -9,8 +11,7 @@
 #include "mfed/core/transformed_paths.hpp"
 #include "mfed/design/instrument.hpp"
 #include "mfed/models/fit/diagnostics.hpp"
-#include "mfed/models/gaussian/mixture.hpp"
-#include "mfed/workflow/model/encoding.hpp"
+#include "mfed/workflow/model/in_blocks.hpp"
 
 namespace mfed::detail {
 
@@ -32,6 +33,13 @@ class AnyPosterior {
   virtual Prediction predict_reading(const Points& rows, Fidelity fidelity) const = 0;
   virtual Eigen::MatrixXd signal_covariance(const Points& a, Fidelity of_a, const Points& b,
                                             Fidelity of_b) const = 0;
+  virtual Loading loading(const Points& rows, Fidelity fidelity, const Pick& pick) const = 0;
+  virtual bool merge() = 0;
+
+  /// The sum of the squared standard scores of the results that it has observed since it was made.
+  /// No mean has moved by more than its root, in standard deviations as they were then.
+  virtual double surprise() const = 0;
+
   virtual std::optional<Diagnostics> leave_one_out(const Instruments& instruments) const = 0;
 };
 
@@ -47,7 +55,27 @@ class PosteriorOf final : public AnyPosterior {
     return std::make_unique<PosteriorOf>(*this);
   }
   void observe(const Point& row, double result, Fidelity fidelity) override {
+    double score = HUGE_VAL;  // Other models do not move in proportion to it.
+    if constexpr (requires { model_.log_evidence() + model_.noise_variance(); }) {
+      const Prediction reading = predict_reading(as_row(row), fidelity);
+      score = (result - reading.mean[0]) / std::sqrt(reading.variance[0]);
+    }
     model_.observe(row, result, fidelity);
+    surprise_ += score * score;
+  }
+  double surprise() const override {
+    if constexpr (requires { model_.surprise(); }) {
+      return model_.surprise();
+    } else {
+      return surprise_;
+    }
+  }
+  bool merge() override {
+    if constexpr (MergesRepeats<M>) {
+      return merge_repeats(ForPlanning{}, model_);
+    } else {
+      return false;
+    }
   }
   double gain(const Point& row, Fidelity fidelity) const override {
     return model_.gain(row, fidelity);
@@ -120,6 +148,13 @@ class PosteriorOf final : public AnyPosterior {
     reject("this goal needs a Gaussian model");
   }
 
+  Loading loading(const Points& rows, Fidelity fidelity, const Pick& pick) const override {
+    if constexpr (JointlyGaussianModel<M>) {
+      return loading_of(model_, rows, fidelity, pick);
+    }
+    reject("this goal needs a Gaussian model");
+  }
+
   std::optional<Diagnostics> leave_one_out(const Instruments& instruments) const override {
     if constexpr (requires { diagnose(model_, instruments); }) {
       return diagnose(model_, instruments);
@@ -129,6 +164,7 @@ class PosteriorOf final : public AnyPosterior {
 
  private:
   M model_;
+  double surprise_ = 0;
 };
 
 /// A model that takes a study's designs. It encodes them, and passes them to the model it holds.
@@ -172,15 +208,16 @@ class AnyModel {
     return posterior_->gain(encoded(design), own(fidelity));
   }
   Prediction predict(const Points& designs) const {
-    return encoding_->changes() ? posterior_->predict(encoding()(designs))
-                                : posterior_->predict(designs);
+    return in_blocks(encoding(), designs,
+                     [&](const Points& rows, Index) { return posterior_->predict(rows); });
   }
   Eigen::MatrixXd covariance(const Points& a, const Points& b) const {
     return signal_covariance(a, {}, b, {});
   }
   Prediction predict_reading(const Points& designs, Fidelity fidelity) const {
-    return encoding_->changes() ? posterior_->predict_reading(encoding()(designs), own(fidelity))
-                                : posterior_->predict_reading(designs, own(fidelity));
+    return in_blocks(encoding(), designs, [&](const Points& rows, Index) {
+      return posterior_->predict_reading(rows, own(fidelity));
+    });
   }
   Eigen::VectorXd reading_variance(const Points& designs, Fidelity fidelity) const {
     return predict_reading(designs, fidelity).variance;
@@ -188,21 +225,25 @@ class AnyModel {
   Outlook outlook(const Points& designs, std::span<const Fidelity> fidelities) const {
     std::vector<Fidelity> used(fidelities.size());
     std::ranges::transform(fidelities, used.begin(), [&](Fidelity each) { return own(each); });
-    return posterior_->outlook(encoding()(designs), used);
+    return in_blocks(encoding(), designs,
+                     [&](const Points& rows, Index) { return posterior_->outlook(rows, used); });
   }
   Eigen::MatrixXd signal_covariance(const Points& a, Fidelity of_a, const Points& b,
                                     Fidelity of_b) const {
-    return posterior_->signal_covariance(encoding()(a), of_a, encoding()(b), of_b);
+    const Eigen::MatrixXd others = encoding()(b);
+    return in_blocks(encoding(), a, [&](const Points& rows, Index) {
+      return posterior_->signal_covariance(rows, of_a, others, of_b);
+    });
+  }
+  Loading loading(const Points& designs, Fidelity fidelity, const Pick& pick) const {
+    const Pick inner{.design = encoded(pick.design), .fidelity = own(pick.fidelity)};
+    return in_blocks(encoding(), designs, [&](const Points& rows, Index) {
+      return posterior_->loading(rows, fidelity, inner);
+    });
   }
 
   FastPaths fast_paths() const {
-    FastPaths paths = posterior_->fast_paths();
-    if (encoding_->changes()) {
-      paths = with_input_transform(
-          std::move(paths), [encoding = encoding_](const Points& designs) -> Eigen::MatrixXd {
-            return (*encoding)(designs);
-          });
-    }
+    FastPaths paths = encoding_->changes() ? encoded_paths() : posterior_->fast_paths();
     if (!zetas_.empty()) {  // These would take the caller's zetas.
       paths.gains = [this](const Points& designs, std::span<const Fidelity> fidelities) {
         return Gains{outlook(designs, fidelities).gains};
@@ -216,6 +257,55 @@ class AnyModel {
   }
 
  private:
+  /// See ForPlanning.
+  friend bool merge_repeats(ForPlanning /*tag*/, AnyModel& model) {
+    return model.posterior_->merge();
+  }
+
+  /// A path that may be given a whole table of designs, and gives a row for each.
+  template <class Result, class... Rest>
+  std::function<Result(const Points&, Rest...)> by_blocks(
+      std::function<Result(const Points&, Rest...)> path) const {
+    if (!path) {
+      return nullptr;
+    }
+    return [this, inner = std::move(path)](const Points& designs, Rest... rest) {
+      return in_blocks(encoding(), designs,
+                       [&](const Points& rows, Index) { return inner(rows, rest...); });
+    };
+  }
+
+  FastPaths encoded_paths() const {
+    constexpr Index kMostToKeep = 64;  // Columns of the table that a GainGrowth holds.
+    const FastPaths inner = posterior_->fast_paths();
+    FastPaths paths = with_input_transform(
+        inner, [encoding = encoding_](const Points& designs) -> Eigen::MatrixXd {
+          return (*encoding)(designs);
+        });
+    paths.gains = by_blocks(inner.gains);
+    paths.calibration_values = by_blocks(inner.calibration_values);
+    if (inner.variance_above) {
+      paths.variance_above = [this, path = inner.variance_above](const Points& designs,
+                                                                 const Eigen::VectorXd& floor) {
+        return in_blocks(encoding(), designs, [&](const Points& rows, Index first) {
+          return path(rows, floor.segment(first, rows.rows()));
+        });
+      };
+    }
+    if (inner.covariance_with_sum) {
+      paths.covariance_with_sum = [this, path = by_blocks(inner.covariance_with_sum)](
+                                      const Points& designs, Fidelity fidelity,
+                                      const Points& points, const Eigen::VectorXd& factors) {
+        return path(designs, fidelity, encoding()(points), factors);
+      };
+    }
+    if (inner.gain_growth && encoding().size() > kMostToKeep) {
+      paths.gain_growth = nullptr;
+      paths.gains_above = nullptr;
+    }
+    return paths;
+  }
+
   Fidelity own(Fidelity fidelity) const {
     return zetas_.empty() || fidelity.instrument < 0
                ? fidelity

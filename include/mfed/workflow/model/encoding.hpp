@@ -13,6 +13,9 @@
 
 namespace mfed::detail {
 
+/// The most numbers that are encoded at once, where there is a choice.
+inline constexpr Index kMostEncoded = Index{1} << 22;
+
 enum class InputScaling : std::uint8_t {
   none,
   unit,      ///< Each column has a root mean square of 1 over the domain.
@@ -105,19 +108,7 @@ class InputEncoding {
     }
     Eigen::MatrixXd rows(designs.rows(), size());
     for (Index j = 0; j < size(); ++j) {
-      const Column& column = at(columns_, j);
-      for (Index i = 0; i < rows.rows(); ++i) {
-        double value = column.input ? designs(i, *column.input) : 1;
-        if (column.coordinates.size() > 0) {
-          value = column.coordinates[static_cast<Index>(value)];
-        } else if (column.level) {
-          value = value == static_cast<double>(*column.level) ? 1 : 0;
-        } else if (column.logarithmic) {
-          value =
-              std::log(std::max(value, 1e-300));  // Far from every result, if it is not positive.
-        }
-        rows(i, j) = (value - column.centre) / column.spread;
-      }
+      encode(at(columns_, j), designs, rows.col(j).array());
     }
     return rows;
   }
@@ -133,6 +124,26 @@ class InputEncoding {
   Index size() const { return std::ssize(columns_); }
 
  private:
+  static void encode(const Column& column, const Points& designs, Eigen::Ref<Eigen::ArrayXd> out) {
+    const auto scaled = [&](double value) { return (value - column.centre) / column.spread; };
+    const double* values = designs.data() + column.input.value_or(0) * designs.outerStride();
+    const auto each = [&](auto function) {
+      std::transform(values, values + designs.rows(), out.data(), function);
+    };
+    if (!column.input) {
+      out.setConstant(scaled(1));
+    } else if (column.coordinates.size() > 0) {
+      each([&](double level) { return scaled(column.coordinates[static_cast<Index>(level)]); });
+    } else if (column.level) {
+      each([own = static_cast<double>(*column.level), yes = scaled(1),
+            no = scaled(0)](double level) { return level == own ? yes : no; });
+    } else if (column.logarithmic) {  // A value that is not positive lies far from every result.
+      each([&](double value) { return scaled(std::log(std::max(value, 1e-300))); });
+    } else {
+      each(scaled);
+    }
+  }
+
   /// The coordinates of described levels keep their proportions.
   void scale_to(const Eigen::MatrixXd& plain, InputScaling scaling, Index first) {
     for (Index j = first; j < size(); ++j) {

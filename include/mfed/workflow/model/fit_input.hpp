@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "mfed/models/fit/parameter_map.hpp"
+#include "mfed/workflow/model/encoding.hpp"
 #include "mfed/workflow/problem.hpp"
 
 namespace mfed::detail {
@@ -42,6 +43,45 @@ struct Readings : Observations {
   }
 };
 
+/// `count` random rows of `designs`, and one for each level of a category that those miss.
+inline std::vector<Index> sample_rows(const Points& designs, const std::vector<Input>& inputs,
+                                      Index count, std::uint64_t seed) {
+  Rng rng(seed, 4);
+  std::vector<Index> rows(static_cast<std::size_t>(count));
+  std::ranges::generate(rows, [&] { return rng.below(designs.rows()); });
+  for (Index j = 0; j < std::ssize(inputs); ++j) {
+    std::vector<bool> seen(at(inputs, j).categories.size());
+    for (Index i = -std::ssize(rows); i < designs.rows() && !seen.empty(); ++i) {
+      const auto level = static_cast<std::size_t>(designs(i < 0 ? at(rows, -1 - i) : i, j));
+      if (i >= 0 && !seen[level]) {
+        rows.push_back(i);
+      }
+      seen[level] = true;
+    }
+  }
+  return rows;
+}
+
+/// The designs that give the scale of the inputs: the candidates, to which it then refers. If those
+/// would be too large once encoded, it is a sample that holds every level and every extreme.
+inline std::shared_ptr<const Eigen::MatrixXd> scale_domain(const Problem& problem) {
+  const Eigen::MatrixXd& candidates = problem.candidates();
+  Index columns = 0;
+  for (const Input& input : problem.spec().inputs) {
+    columns += std::max<Index>(1, std::ssize(input.categories));
+  }
+  if (columns == candidates.cols() || candidates.rows() * columns <= kMostEncoded) {
+    return {std::shared_ptr<void>(), &candidates};
+  }
+  std::vector<Index> rows =
+      sample_rows(candidates, problem.spec().inputs, kMostEncoded / columns, problem.spec().seed);
+  for (Index j = 0; j < candidates.cols(); ++j) {
+    candidates.col(j).minCoeff(&rows.emplace_back());
+    candidates.col(j).maxCoeff(&rows.emplace_back());
+  }
+  return std::make_shared<const Eigen::MatrixXd>(gather(candidates, rows));
+}
+
 enum class FitEffort : std::uint8_t {
   single,   ///< The most probable hyperparameters.
   quick,    ///< One local optimum of them, from a sample.
@@ -57,11 +97,12 @@ struct FitInput {
   Readings seen{};
   Index anchor = kAnyInstrument;  ///< An instrument that keeps a zeta of 1, though it gives none.
   bool white = false;             ///< Whether a white term can be told from noise.
-  bool prefer_exact = false;
-  ProcessPriors priors{};  ///< For any effort but the single.
+  bool portable = false;          ///< See fit_study.
+  ProcessPriors priors{};         ///< For any effort but the single.
   FitEffort effort = FitEffort::single;
   std::uint64_t seed = 0;
   std::function<void(const FitProgress&)> on_progress{};
+  std::shared_ptr<WarmStarts> warm_starts{};
 
   bool has_biased() const { return std::ranges::any_of(instruments, &InstrumentSpec::biased); }
 
@@ -103,10 +144,8 @@ struct FitInput {
       }
     }
     if (domain->rows() > kDomainSample) {
-      Rng rng(seed, 4);
-      std::vector<Index> rows(kDomainSample);
-      std::ranges::generate(rows, [&] { return rng.below(domain->rows()); });
-      part.domain = std::make_shared<const Eigen::MatrixXd>(gather(*domain, rows));
+      part.domain = std::make_shared<const Eigen::MatrixXd>(
+          gather(*domain, sample_rows(*domain, inputs, kDomainSample, seed)));
     }
     return part;
   }
@@ -168,7 +207,7 @@ inline FitInput fit_input(const Problem& problem, const Records& records,
   const StudySpec& spec = problem.spec();
   FitInput input{.model = spec.model,
                  .inputs = spec.inputs,
-                 .domain = {std::shared_ptr<void>(), &problem.candidates()},
+                 .domain = scale_domain(problem),
                  .white = std::ranges::none_of(spec.inputs, &Input::is_range) &&
                           (problem.has_biased() || !spec.repeats),
                  .seed = spec.seed,

@@ -4,13 +4,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "mfed/core/lazy.hpp"
 #include "mfed/workflow/model/any_model.hpp"
+#include "mfed/workflow/model/envelope.hpp"
 #include "mfed/workflow/model/fit_input.hpp"
-#include "mfed/workflow/model/output_scale.hpp"
 
 namespace mfed {
 
@@ -79,6 +81,9 @@ struct Fitted {
   std::optional<AnyModel> likeliest;  // With linear links. It is empty if the set is just that.
   OutputScale scale;
   ModelSummary summary;
+  Index searched = 0;  // The number of results, unless it started from another fit's optima.
+  Optima optima{};
+  std::shared_ptr<Lazy<Envelope>> at_candidates = std::make_shared<Lazy<Envelope>>();
 
   /// The model that the summary's parameters describe.
   const AnyModel& principal() const { return likeliest ? *likeliest : model.members().front(); }

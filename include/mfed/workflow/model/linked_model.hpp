@@ -88,6 +88,24 @@ class LinkedModel {
     return covariance;
   }
 
+  /// A reading changes either g or h, as in `observe`.
+  Loading loading(const Points& designs, Fidelity fidelity, const Pick& pick) const {
+    if (is_own(pick.fidelity)) {
+      Loading found = signal_.loading(designs, {}, pick);
+      found.values.array() *= sites(designs, fidelity).slope.array();
+      return found;
+    }
+    const Pick inner{.design = sites(as_row(pick.design)).rows.row(0), .fidelity = pick.fidelity};
+    if (is_own(fidelity)) {
+      return {Eigen::VectorXd::Zero(designs.rows()),
+              rest_.loading(as_row(inner.design), {}, inner).sd};
+    }
+    return rest_.loading(sites(designs).rows, fidelity, inner);
+  }
+
+  /// See AnyPosterior.
+  double surprise() const { return signal_.posterior().surprise() + rest_.posterior().surprise(); }
+
   double gain(const Point& design, Fidelity fidelity) const {
     return outlook(as_row(design), {&fidelity, 1}).gains(0, 0);
   }
@@ -124,6 +142,7 @@ class LinkedModel {
                 [this](const Points& designs, std::span<const Fidelity> fidelities) {
                   return Gains{outlook(designs, fidelities).gains};
                 },
+            .covariance_against = std::bind_front(&LinkedModel::against, this),
             .covariance_with_sum = std::bind_front(&LinkedModel::with_sum, this)};
   }
 
@@ -141,6 +160,12 @@ class LinkedModel {
     std::deque<Sites> sites;
   };
 
+  /// See ForPlanning.
+  friend bool merge_repeats(ForPlanning tag, LinkedModel& model) {
+    const bool merged = merge_repeats(tag, model.signal_);
+    return merge_repeats(tag, model.rest_) || merged;
+  }
+
   bool is_own(Fidelity fidelity) const { return fidelity.instrument == instrument_; }
 
   static Prediction sum(Prediction a, const Prediction& b) {
@@ -154,9 +179,9 @@ class LinkedModel {
     if (is_own(fidelity) || step_ == 0) {
       return {designs, Eigen::VectorXd::Constant(designs.rows(), is_own(fidelity) ? 1 : 0)};
     }
-    constexpr Index kMost = 20'000;
+    constexpr Index kMost = 1'000'000;  // Numbers.
     constexpr std::size_t kRemembered = 6;
-    if (designs.rows() > kMost) {
+    if (designs.size() > kMost) {
       return compute_sites(designs);
     }
     {
@@ -169,8 +194,12 @@ class LinkedModel {
     }
     Sites here = compute_sites(designs);
     const std::scoped_lock lock(recent_->mutex);
-    recent_->sites.push_front(here);
-    recent_->sites.resize(std::min(recent_->sites.size(), kRemembered));
+    std::deque<Sites>& all = recent_->sites;
+    if (all.size() == kRemembered) {  // The smallest goes, and of those the oldest.
+      all.erase(
+          std::ranges::min_element(all, {}, [](const Sites& each) { return each.slope.size(); }));
+    }
+    all.push_back(here);
     return here;
   }
 
@@ -198,6 +227,25 @@ class LinkedModel {
   }
   Prediction passed_on(const Points& designs, const Sites& here) const {
     return passed_on(here, moved_ && step_ > 0 ? signal_.predict(designs) : here.signal);
+  }
+
+  CrossCovariance against(Fidelity fidelity, const Points& points) const {
+    Sites right = sites(points);
+    CrossCovariance of_rest =
+        is_own(fidelity) ? nullptr : rest_.fast_paths().covariance_against(fidelity, right.rows);
+    return
+        [this, fidelity, slope = std::move(right.slope), of_rest = std::move(of_rest),
+         of_signal = signal_.fast_paths().covariance_against({}, points)](const Points& designs) {
+          const Sites left = sites(designs, fidelity);
+          Eigen::MatrixXd covariance = of_signal(designs);
+          for (Index j = 0; j < covariance.cols(); ++j) {
+            covariance.col(j).array() *= slope[j] * left.slope.array();
+          }
+          if (of_rest) {
+            covariance += of_rest(left.rows);
+          }
+          return covariance;
+        };
   }
 
   Eigen::VectorXd with_sum(const Points& designs, Fidelity fidelity, const Points& points,

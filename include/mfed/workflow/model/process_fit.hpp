@@ -112,7 +112,9 @@ class ProcessSearch {
         options_(std::move(options)),
         given_(empty_.hyperparameters()),
         start_(given_, options_, input_.priors),
-        search_(start_, encoded_sample(), encoding_(*input_.domain), options_, false) {}
+        search_(start_, encoded_sample(), encoding_(*input_.domain), options_, false) {
+    start_.warm_starts = input_.warm_starts.get();
+  }
   ProcessSearch(const ProcessSearch&) = delete;
   ProcessSearch& operator=(const ProcessSearch&) = delete;
 
@@ -271,7 +273,8 @@ FitResult fit_process(M model, const ProcessUnknowns& unknowns, const InputEncod
     for (const InstrumentSpec& each : input.instruments) {
       instruments.push_back({each.name, each.zeta.value_or(1)});
     }
-    search = fit_to(model, std::move(readings), encoding(*input.domain), instruments, options);
+    search = fit_to(model, std::move(readings), encoding(*input.domain), instruments, options,
+                    input.warm_starts.get());
     for (const Index k : options.unknown_zetas) {
       found.emplace_back(at(instruments, k).zeta, k);
     }
@@ -357,9 +360,8 @@ struct ModelFitter<ProcessSpec, Unused> {
  private:
   static bool is_sparse(const ProcessSpec& spec, const FitInput& input) {
     const Index results = input.seen.outcomes.size();
-    const bool exact =
-        input.effort == FitEffort::quick ||
-        (input.prefer_exact && input.has_biased() && results <= kMaxExactObservations);
+    const bool exact = input.effort == FitEffort::quick ||
+                       (input.portable && input.has_biased() && results <= kMaxExactObservations);
     const bool sparse =
         !exact && spec.sparse.value_or(spec.inducing_points || results > kMostExactByDefault);
     if (!sparse && results > kMaxExactObservations) {
@@ -369,6 +371,11 @@ struct ModelFitter<ProcessSpec, Unused> {
     return sparse;
   }
 };
+
+template <class Spec>
+FitResult fit_model(const FitInput& input) {
+  return ModelFitter<Spec>::fit(input);
+}
 
 template <class = void>
 FitResult fit_quickly(FitInput input) {

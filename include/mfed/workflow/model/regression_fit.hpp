@@ -3,12 +3,14 @@
 #pragma once
 
 #include <cmath>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "mfed/models/fit/fit_prior.hpp"
 #include "mfed/models/gaussian/linear.hpp"
+#include "mfed/models/latent/latent_linear.hpp"
 #include "mfed/models/likelihoods/count_likelihoods.hpp"
 #include "mfed/models/particles/particle_model.hpp"
 #include "mfed/workflow/model/process_fit.hpp"
@@ -73,6 +75,9 @@ struct ModelFitter<CountSpec, Unused> {
   }
 
  private:
+  /// With more weights particles mix slowly, and expectation propagation takes their place.
+  static constexpr Index kMostForParticles = 16;
+
   /// A prior under which the linear predictor varies by about 1 over the candidates, or by 1.5 for
   /// log odds. The intercept of a count starts from the mean count, which may be of any size.
   static std::vector<priors::Normal> typical_prior(const CountSpec& spec,
@@ -97,14 +102,16 @@ struct ModelFitter<CountSpec, Unused> {
     for (Index i = 0; i < rows.rows(); ++i) {
       seen.push_back({rows.row(i), input.seen.outcomes[i], at(input.seen.fidelities, i)});
     }
+    const bool by_particles = encoding.size() <= kMostForParticles || input.portable;
     std::vector<priors::Normal> prior(encoding.columns().size(),
                                       {0, std::sqrt(spec.prior_variance.value_or(1))});
     if (!spec.prior_variance) {
-      prior = fit_prior(likelihood, typical_prior(spec, encoding, input.seen.outcomes), seen,
-                        {.fixed_parameters = std::vector<Index>(spec.intercept ? 1 : 0, 0)});
+      prior = typical_prior(spec, encoding, input.seen.outcomes);
+      const FitPriorOptions options{.fixed_parameters =
+                                        std::vector<Index>(spec.intercept ? 1 : 0, 0)};
+      prior = by_particles || seen.empty() ? fit_prior(likelihood, prior, seen, options)
+                                           : propagated_prior(spec, prior, rows, input.seen);
     }
-    ParticleModel model(likelihood, IndependentPrior(prior), {.seed = input.seed});
-    model.observe(seen);
     ModelSummary summary{
         describe_regression(spec.logistic ? "Logistic regression" : "Poisson regression", spec) +
             (spec.logistic ? " Predictions are log odds."
@@ -112,7 +119,47 @@ struct ModelFitter<CountSpec, Unused> {
         {{"prior_variance", spec.prior_variance.value_or(std::pow(prior.back().sd, 2)),
           source_of(spec.prior_variance)}}};
     add_zetas(summary, input);
+    if (!by_particles) {
+      return {{propagated(spec, prior, rows, input.seen), encoding, input.seen.designs},
+              std::move(summary)};
+    }
+    ParticleModel model(likelihood, IndependentPrior(prior), {.seed = input.seed});
+    model.observe(seen);
     return {{std::move(model), encoding, input.seen.designs}, std::move(summary)};
+  }
+
+  /// As `fit_prior`, by the evidence of expectation propagation.
+  static std::vector<priors::Normal> propagated_prior(const CountSpec& spec,
+                                                      const std::vector<priors::Normal>& typical,
+                                                      const Points& rows,
+                                                      const Observations& seen) {
+    const auto widened = [&](double score) {
+      std::vector<priors::Normal> prior = typical;
+      for (priors::Normal& slope : prior | std::views::drop(spec.intercept ? 1 : 0)) {
+        slope.sd *= std::exp(score * FitPriorOptions{}.log_spread);
+      }
+      return prior;
+    };
+    const auto log_posterior = [&](double score) {
+      return propagated(spec, widened(score), rows, seen).log_evidence() - score * score / 2;
+    };
+    return widened(golden_section_search(log_posterior, -6, 6, 0.02));
+  }
+
+  static LatentLinearModel<> propagated(const CountSpec& spec,
+                                        const std::vector<priors::Normal>& prior,
+                                        const Points& rows, const Observations& seen) {
+    Eigen::MatrixXd covariance = Eigen::MatrixXd::Zero(rows.cols(), rows.cols());
+    Eigen::VectorXd mean(rows.cols());
+    for (Index j = 0; j < rows.cols(); ++j) {
+      mean[j] = at(prior, j).mean;
+      covariance(j, j) = std::pow(at(prior, j).sd, 2);
+    }
+    LatentLinearModel<> model(
+        covariance, spec.logistic ? LatentLikelihood(latent::Bernoulli{}) : latent::Poisson{},
+        {.prior_mean = mean});
+    model.observe(rows, seen.outcomes, seen.fidelities);
+    return model;
   }
 };
 

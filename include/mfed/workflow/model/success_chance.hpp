@@ -39,7 +39,8 @@ SuccessChance fit_success_chance(const std::vector<Input>& inputs, const Points&
   return [encoding, fitted = std::make_shared<const LatentProcess<StudyKernel>>(std::move(model))](
              const Points& rows) {
     // MacKay's approximation of the mean of the logistic function is within 0.02, and much quicker.
-    Prediction latent = fitted->predict(encoding(rows));
+    Prediction latent = in_blocks(
+        encoding, rows, [&](const Points& encoded, Index) { return fitted->predict(encoded); });
     for (Index i = 0; i < rows.rows(); ++i) {
       latent.mean[i] = sigmoid(latent.mean[i] / std::sqrt(1 + 0.3927 * latent.variance[i]));
     }

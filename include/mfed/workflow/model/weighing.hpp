@@ -69,18 +69,15 @@ OutputScale settle_scales(FitInput& input, const StudySpec& spec, bool open) {
   return scale;
 }
 
-/// Fits a study's model to its results. With `portable`, the result has no transform, and its
-/// principal model has a form that the first version of the saved format can hold.
+/// The work of `fit_study`.
 template <class = void>
-Fitted fit_study(const Problem& problem, const Records& records,
-                 std::function<void(const FitProgress&)> on_progress = {}, bool portable = false) {
+Fitted weigh_models(const Problem& problem, const Records& records, FitInput input, bool portable) {
   constexpr Index kMostBiasedToFit = 250;
   const StudySpec& spec = problem.spec();
-  FitInput input = fit_input(problem, records, std::move(on_progress));
   const Eigen::VectorXd results = input.seen.outcomes;
   const bool open = leaves_scale_open(spec);
   if (portable) {
-    input.prefer_exact = true;
+    input.portable = true;
     std::ranges::for_each(input.inputs, [](Input& each) {
       each.logarithmic = false;
       each.descriptors = {};
@@ -126,6 +123,22 @@ Fitted fit_study(const Problem& problem, const Records& records,
   Mixture<AnyModel> members = {std::move(drawn.models), drawn.weights};
   fit.summary.members = members.weights().size();
   return {std::move(members), std::move(fit.model), scale, std::move(fit.summary)};
+}
+
+/// Fits a study's model to its results, from any `starts` that an earlier fit left. With
+/// `portable`, the result has no transform, and its principal model has a form that the first
+/// version of the saved format can hold.
+template <class = void>
+Fitted fit_study(const Problem& problem, const Records& records,
+                 std::function<void(const FitProgress&)> on_progress = {}, bool portable = false,
+                 const Optima* starts = nullptr) {
+  FitInput input = fit_input(problem, records, std::move(on_progress));
+  const auto warm = input.warm_starts = std::make_shared<WarmStarts>(starts);
+  const Index results = input.seen.size();
+  Fitted fitted = weigh_models(problem, records, std::move(input), portable);
+  fitted.optima = warm->ends();
+  fitted.searched = starts == nullptr && !fitted.optima.empty() ? results : 0;
+  return fitted;
 }
 
 }  // namespace mfed::detail

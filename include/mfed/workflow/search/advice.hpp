@@ -35,7 +35,7 @@ inline double stretch_at_best(const Knowledge& known, const Aim& aim) {
       scale.transform != Transform::none) {
     // A 0 or a 1 lies at infinity on the model's scale, so the best prediction stands in for it.
     const Eigen::VectorXd mean =
-        moments_in_units(known.fit(aim.response()).model, scale, known.problem->candidates()).mean;
+        known.envelope(aim.response(), known.problem->candidates())->expected;
     const double expected = wanted.goal == Goal::minimum ? mean.minCoeff() : mean.maxCoeff();
     return aim.range() / scale.slope(wanted.target.value_or(expected)) /
            (least < most ? most - least : 1);
@@ -44,6 +44,28 @@ inline double stretch_at_best(const Knowledge& known, const Aim& aim) {
   return scale.transform == Transform::none || least == most || !scale.takes(best)
              ? 1
              : aim.range() / scale.slope(best) / (most - least);
+}
+
+/// The greatest `expected(designs)` of the candidates, which is at most their potential.
+template <class T>
+double greatest_of_table(const Problem& problem, const Improvement<T>& improvement,
+                         FunctionRef<Eigen::VectorXd(const Points&)> expected) {
+  const Eigen::MatrixXd& candidates = problem.candidates();
+  const std::shared_ptr<const Envelope> envelope = improvement.envelope(candidates);
+  if (!envelope) {
+    return expected(candidates).maxCoeff();
+  }
+  const Fidelity unbiased(1, problem.reference().value_or(0));
+  const Eigen::VectorXd bounds = improvement.bounds(candidates, {&unbiased, 1}, &*envelope).value;
+  std::vector<Index> rows(1);
+  bounds.maxCoeff(rows.data());
+  const double reached = expected(gather(candidates, rows))[0];
+  for (Index i = 0; i < bounds.size(); ++i) {
+    if (bounds[i] > reached) {
+      rows.push_back(i);
+    }
+  }
+  return expected(gather(candidates, rows)).maxCoeff();
 }
 
 template <class T = void>
@@ -61,7 +83,7 @@ double greatest_improvement(const Knowledge& known) {
   };
   double greatest = problem.is_sampled()
                         ? maximise(problem.space({}), expected, measured_designs(known, true)).value
-                        : expected(problem.candidates()).maxCoeff();
+                        : greatest_of_table(problem, improvement, expected);
   for (const Aim& aim : aims_of(known)) {
     greatest *= aim.is_goal() ? stretch_at_best(known, aim) : 1;
   }

@@ -43,6 +43,9 @@ class Aim {
   bool is_goal() const { return goal_ || target_; }
   bool is_bounded() const { return at_least_ || at_most_; }
 
+  /// Whether more is always better, or always worse.
+  bool is_monotonic() const { return goal_ && !target_ && !is_bounded(); }
+
   double merit(double value) const { return merit_of(value, goal_, target_) / range_; }
 
   /// The chance that each value is within the bounds.

@@ -37,8 +37,8 @@ inline bool works_in_batches(const InstrumentSpec& instrument) {
 template <class Planner = StudyPlanner<>>
 class BatchPlanner {
  public:
-  BatchPlanner(const Knowledge& known, const Options& limits)
-      : planner_(known), limits_(&limits), open_(known.spec().instruments.size()) {}
+  BatchPlanner(const Knowledge& known, const Options& limits, const TableEngine* engine)
+      : planner_(known, engine), limits_(&limits), open_(known.spec().instruments.size()) {}
 
   Batch plan() {
     while (!is_full(batch_, *limits_) && batch_.stop != Stop::callback) {
@@ -192,6 +192,14 @@ class BatchPlanner {
   bool out_of_budget_ = false;
   Batch batch_;
 };
+
+/// The experiments to make next, without their trials. `engine` may be null.
+template <class = void>
+Batch plan_study(const Knowledge& known, const Options& limits, const TableEngine* engine) {
+  return std::ranges::any_of(known.spec().instruments, works_in_batches)
+             ? BatchPlanner<>(known, limits, engine).plan()
+             : Batch{StudyPlanner<>(known, engine).plan(limits)};
+}
 
 }  // namespace detail
 }  // namespace mfed

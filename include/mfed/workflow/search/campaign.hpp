@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -26,6 +27,17 @@ struct Knowledge {
 
   const StudySpec& spec() const { return problem->spec(); }
   const Fitted& fit(Index response) const { return *at(fits, response); }
+
+  /// That of the candidates is kept with the fit.
+  std::shared_ptr<const Envelope> envelope(Index response, const Points& designs) const {
+    const Fitted& own = fit(response);
+    const auto make = [&] { return envelope_of(own.model, own.scale, designs); };
+    if (designs.rows() == problem->candidates().rows() && designs == problem->candidates()) {
+      return {own.at_candidates, &own.at_candidates->get(make)};
+    }
+    return std::make_shared<const Envelope>(make());
+  }
+
   bool has_failures() const {
     return std::ranges::any_of(success, [](const auto& each) { return each.chance != nullptr; });
   }
@@ -170,6 +182,13 @@ class Campaign {
   }
 
  private:
+  /// See ForPlanning.
+  friend bool merge_repeats(ForPlanning tag, Campaign& campaign) {
+    return std::ranges::count_if(campaign.ahead_, [&](std::optional<StudyModel>& changed) {
+             return changed && merge_repeats(tag, *changed);
+           }) > 0;
+  }
+
   StudyModel& changeable(Index response) {
     std::optional<StudyModel>& changed = at(ahead_, response);
     return changed ? *changed : changed.emplace(known_->fit(response).model);

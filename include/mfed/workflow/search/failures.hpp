@@ -45,7 +45,7 @@ Success learn_success(const Problem& problem, const std::shared_ptr<const Tries>
   rows[0].insert(rows[0].end(), rows[1].begin(), rows[1].end());
   const Eigen::MatrixXd& candidates = problem.candidates();
   const SuccessChance model =
-      fit_success_chance(problem.spec().inputs, candidates,
+      fit_success_chance(problem.spec().inputs, *scale_domain(problem),
                          gather(stack_rows(designs, candidates.cols()), rows[0]), outcomes);
   const auto chance = [tries, model](const Points& points) {
     Eigen::VectorXd each = model(points);

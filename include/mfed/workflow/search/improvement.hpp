@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <utility>
@@ -76,23 +77,57 @@ class Improvement {
     return all;
   }
 
+  /// The envelope of the fit at these designs, if it can bound their gains and that is worth while.
+  std::shared_ptr<const Envelope> envelope(const Points& designs) const {
+    constexpr Index kFewest = 2000;
+    return aims_.size() == 1 && aims_.front().is_monotonic() && designs.rows() >= kFewest
+               ? known().envelope(aims_.front().response(), designs)
+               : nullptr;
+  }
+
   /// Upper bounds on the gains: what each reading would be worth if it removed all doubt. They take
-  /// one prediction of each design, where a gain takes up to five.
-  Gains bounds(const Points& designs, std::span<const Fidelity> fidelities) const {
-    constexpr double kRoomForRounding = 1 + 1e-9;
+  /// one prediction of each design, where a gain takes up to five; and none, with its `envelope`.
+  Gains bounds(const Points& designs, std::span<const Fidelity> fidelities,
+               const Envelope* envelope) const {
+    double surprise = 0;
+    for (const AnyModel& member : campaign_->model(aims_.front().response()).members()) {
+      surprise = std::max(surprise, member.posterior().surprise());
+    }
     Gains gains{.value = Eigen::MatrixXd(designs.rows(), std::ssize(fidelities))};
     parallel_blocks(designs.rows(), kBlock, [&](Index first, Index count) {
-      const Beliefs beliefs = predict(designs.middleRows(first, count));
-      Eigen::ArrayXd doubt = Eigen::ArrayXd::Zero(count);
-      for (Index a = 0; a < std::ssize(aims_); ++a) {
-        doubt += at(beliefs, a).moments().variance.array().sqrt() / at(aims_, a).range();
-      }
-      for (Index k = 0; k < gains.value.cols(); ++k) {
-        const Index instrument = at(fidelities, k).instrument;
-        gains.value.col(k).segment(first, count) =
-            (potential(beliefs, is_biased(instrument)).max(0) + kWorthOfDoubt * doubt) *
-                (kRoomForRounding * reach(instrument)) +
-            kIdleGain;
+      gains.value.middleRows(first, count) =
+          envelope != nullptr && std::isfinite(surprise)
+              ? bounds_within(*envelope, std::sqrt(surprise), first, count, fidelities)
+              : bounds_from(predict(designs.middleRows(first, count)), fidelities);
+    });
+    return gains;
+  }
+
+  /// See FastPaths.
+  Eigen::MatrixXd gains_above(const Points& designs, std::span<const Fidelity> fidelities,
+                              const Eigen::MatrixXd& floor) const {
+    Eigen::MatrixXd gains(designs.rows(), std::ssize(fidelities));
+    parallel_blocks(designs.rows(), kBlock, [&](Index first, Index count) {
+      const Points block = designs.middleRows(first, count);
+      const Beliefs beliefs = predict(block);
+      gains.middleRows(first, count) = bounds_from(beliefs, fidelities);
+      for (Index k = 0; k < gains.cols(); ++k) {
+        std::vector<Index> rows;
+        for (Index i = 0; i < count; ++i) {
+          if (gains(first + i, k) >= floor(first + i, k)) {
+            rows.push_back(i);
+          }
+        }
+        Beliefs own;
+        for (const NormalMixtures& each : beliefs) {
+          own.push_back({gather(each.mean, rows), gather(each.variance, rows), each.weights});
+        }
+        const Eigen::ArrayXd exact =
+            rows.empty() ? Eigen::ArrayXd()
+                         : worth(gather(block, rows), own, at(fidelities, k).instrument);
+        for (Index i = 0; i < exact.size(); ++i) {
+          gains(first + at(rows, i), k) = exact[i];
+        }
       }
     });
     return gains;
@@ -130,6 +165,38 @@ class Improvement {
       beliefs.push_back(campaign_->model(aim.response()).latent(designs));
     }
     return beliefs;
+  }
+
+  /// `more_doubt` is added to the standard deviations that the beliefs have.
+  Eigen::MatrixXd bounds_from(const Beliefs& beliefs, std::span<const Fidelity> fidelities,
+                              const Eigen::ArrayXd& more_doubt = {}) const {
+    constexpr double kRoomForRounding = 1 + 1e-9;
+    Eigen::MatrixXd bounds(beliefs.front().mean.rows(), std::ssize(fidelities));
+    Eigen::ArrayXd doubt = Eigen::ArrayXd::Zero(bounds.rows());
+    for (Index a = 0; a < std::ssize(aims_); ++a) {
+      doubt += at(beliefs, a).moments().variance.array().sqrt() / at(aims_, a).range();
+    }
+    doubt.head(more_doubt.size()) += more_doubt / aims_.front().range();
+    for (Index k = 0; k < bounds.cols(); ++k) {
+      const Index instrument = at(fidelities, k).instrument;
+      bounds.col(k) = (potential(beliefs, is_biased(instrument)).max(0) + kWorthOfDoubt * doubt) *
+                          (kRoomForRounding * reach(instrument)) +
+                      kIdleGain;
+    }
+    return bounds;
+  }
+
+  /// Since the fit, no member's standard deviation has grown, and no mean has moved by more than
+  /// `moved` of them. The improvement is at most that under the best such mean and the greatest sd.
+  Eigen::MatrixXd bounds_within(const Envelope& envelope, double moved, Index first, Index count,
+                                std::span<const Fidelity> fidelities) const {
+    const Eigen::ArrayXd sd = envelope.sd.segment(first, count) * (1 + 1e-6);
+    const Eigen::ArrayXd low = envelope.lowest.segment(first, count).array() - (moved + 1e-6) * sd;
+    const Eigen::ArrayXd high =
+        envelope.highest.segment(first, count).array() + (moved + 1e-6) * sd;
+    const bool rising = aims_.front().merit(1) > 0;
+    return bounds_from({{rising ? high : low, sd.square(), Eigen::VectorXd::Ones(1)}}, fidelities,
+                       high - low);
   }
 
   /// Lists the experiments made, and the instruments that are said or seen to be noisy.

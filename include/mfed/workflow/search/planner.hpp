@@ -22,12 +22,34 @@ struct Confinement {
   }
 };
 
-/// Scores and plans for a study. It refers to what the study knows.
+/// The arguments of the engine's `plan` or `score`. A null criterion is the information gain.
+struct TableQuestion {
+  const Campaign* campaign;
+  const Points* candidates;
+  const Instruments* instruments;
+  const Options* options;
+  const StudyCriterion* criterion;
+};
+
+/// Another way to search a table than the engine's own, as over MPI ranks.
+class TableEngine {
+ public:
+  TableEngine() = default;
+  TableEngine(const TableEngine&) = delete;
+  TableEngine& operator=(const TableEngine&) = delete;
+  virtual ~TableEngine() = default;
+
+  virtual Plan plan(const TableQuestion& question) const = 0;
+  virtual Scores score(const TableQuestion& question) const = 0;
+};
+
+/// Scores and plans for a study. It refers to what the study knows, and to any `engine`.
 template <class C = Campaign>
 class StudyPlanner {
  public:
-  explicit StudyPlanner(const Knowledge& known)
+  explicit StudyPlanner(const Knowledge& known, const TableEngine* engine = nullptr)
       : known_(&known),
+        engine_(engine),
         problem_(known.problem),
         criterion_(known),
         campaign_(known, problem_->is_sampled()
@@ -46,9 +68,13 @@ class StudyPlanner {
   Scores score() const {
     const Options options = options_for({}, std::mem_fn(&TrialRecord::candidate));
     const Instruments instruments = known_->instruments();
+    const Points candidates = problem_->candidates();
+    if (engine_ != nullptr) {
+      return engine_->score(question(candidates, instruments, options));
+    }
     return wants_information()
-               ? mfed::score(campaign_, problem_->candidates(), instruments, options)
-               : mfed::score(campaign_, problem_->candidates(), instruments, options, criterion_);
+               ? mfed::score(campaign_, candidates, instruments, options)
+               : mfed::score(campaign_, candidates, instruments, options, criterion_);
   }
 
   /// `limits` gives the count, the budget and the callback. In a sampled space picks have no index.
@@ -129,9 +155,19 @@ class StudyPlanner {
 
   Plan plan_on_table(const Instruments& instruments, const Options& limits) const {
     const Options options = options_for(limits, std::mem_fn(&TrialRecord::candidate));
+    const Points candidates = problem_->candidates();
+    if (engine_ != nullptr) {
+      return engine_->plan(question(candidates, instruments, options));
+    }
     return wants_information()
-               ? mfed::plan(campaign_, problem_->candidates(), instruments, options)
-               : mfed::plan(campaign_, problem_->candidates(), instruments, options, criterion_);
+               ? mfed::plan(campaign_, candidates, instruments, options)
+               : mfed::plan(campaign_, candidates, instruments, options, criterion_);
+  }
+
+  TableQuestion question(const Points& candidates, const Instruments& instruments,
+                         const Options& options) const {
+    return {&campaign_, &candidates, &instruments, &options,
+            wants_information() ? nullptr : &criterion_};
   }
 
   Plan plan_in_space(const Instruments& instruments, const Options& limits,
@@ -150,10 +186,17 @@ class StudyPlanner {
   }
 
   const Knowledge* known_;
+  const TableEngine* engine_;
   const Problem* problem_;
   StudyCriterion criterion_;
   C campaign_;
   Records assumed_;
 };
+
+/// Every candidate on every instrument.
+template <class = void>
+Scores score_study(const Knowledge& known, const TableEngine* engine) {
+  return StudyPlanner<>(known, engine).score();
+}
 
 }  // namespace mfed::detail

@@ -151,12 +151,11 @@ class Ranking {
 
  private:
   Eigen::VectorXd merits(Index response, const Points& designs) const {
-    const Fitted& fit = known_->fit(response);
     const Response& wanted = at(known_->problem->aims(), response);
     const auto merit = [&](double value) { return merit_of(value, wanted.goal, wanted.target); };
     const auto [least, most] = known_->extremes(response);
     const double worst = std::min(merit(least), merit(most));
-    return (moments_in_units(fit.model, fit.scale, designs).mean.unaryExpr(merit).array() - worst) /
+    return (known_->envelope(response, designs)->expected.unaryExpr(merit).array() - worst) /
            (least < most ? most - least : 1);
   }
 

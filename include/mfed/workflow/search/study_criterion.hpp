@@ -2,6 +2,8 @@
 /// The criterion of any goal as one type, so that a Study compiles the engine's searches once.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -106,8 +108,11 @@ class StudyCriterion {
   Averaged<Integral> integral_;
 };
 
-/// The tables of the variance criteria are updated from pick to pick, and an expected improvement
-/// is worked out only where its bound could win.
+template <>
+inline constexpr bool kReadsPosteriorOnly<StudyCriterion> = true;
+
+/// The tables of the variance criteria are updated from pick to pick. Those and an expected
+/// improvement are worked out only where their bounds could win.
 template <>
 class GainTable<StudyCriterion> {
  public:
@@ -129,18 +134,30 @@ class GainTable<StudyCriterion> {
 
   template <std::same_as<Campaign> C>
   std::optional<Gains> bounds(const Lookahead<C>& ahead, const Offers& offers) {
-    if (!criterion_->known_->problem->seeks_improvement()) {
-      return std::nullopt;
+    if (criterion_->known_->problem->seeks_improvement()) {
+      const Improvement<std::void_t<C>> improvement(ahead.model(), offers.whole().candidates(),
+                                                    criterion_->boldness_);
+      envelope_ = envelope_ ? envelope_ : improvement.envelope(offers.candidates());
+      gains_above_ = std::bind_front(&Improvement<std::void_t<C>>::gains_above, improvement);
+      return improvement.bounds(offers.candidates(), offers.fidelities(), envelope_.get());
     }
-    Improvement<std::void_t<C>> improvement(ahead.model(), offers.whole().candidates(),
-                                            criterion_->boldness_);
-    Gains bounds = improvement.bounds(offers.candidates(), offers.fidelities());
-    improvement_ = std::move(improvement);
+    std::optional<Gains> bounds =
+        criterion_->goal_ == Goal::variance
+            ? variance_.bounds(Lookahead(ahead.model().model(), 0), offers)
+            : std::nullopt;
+    if (bounds) {
+      bounds = criterion_->discounted(std::move(*bounds), offers.candidates(), offers.fidelities());
+    }
     return bounds;
   }
 
-  Gains exact(const Points& designs, std::span<const Fidelity> fidelities) const {
-    return criterion_->discounted(improvement_(designs, fidelities), designs, fidelities);
+  template <std::same_as<Campaign> C>
+  Eigen::MatrixXd gains_above(const Lookahead<C>& ahead, const Points& designs,
+                              std::span<const Fidelity> fidelities, const Eigen::MatrixXd& floor) {
+    const Lookahead first(ahead.model().model(), 0);
+    Gains gains{gains_above_ ? gains_above_(designs, fidelities, floor)
+                             : variance_.gains_above(first, designs, fidelities, floor)};
+    return criterion_->discounted(std::move(gains), designs, fidelities).value;
   }
 
   template <std::same_as<Campaign> C>
@@ -153,7 +170,8 @@ class GainTable<StudyCriterion> {
   const StudyCriterion* criterion_;
   GainTable<Averaged<VarianceReduction>> variance_;
   GainTable<Averaged<Integral>> integral_;
-  Scorer improvement_;
+  decltype(FastPaths::gains_above) gains_above_;  // Of the improvement.
+  std::shared_ptr<const Envelope> envelope_;
 };
 
 }  // namespace mfed::detail
