@@ -1,9 +1,9 @@
 /// @file
-/// Pins of the names in mfed/ecbnn.hpp that are newer than those in tests/released.
+/// Pins of the names in mfed/ecbnn.hpp that came with Study.
 #include "mfed/ecbnn.hpp"
 #include "released/pins.hpp"
 
-namespace test::ecbnn_test {
+namespace test::stream_pins_test {
 
 extern const mfed::ecbnn::Sequences kSomeSequences;
 GIVES(void, mfed::ecbnn::validate(kSomeSequences, std::string_view()));
@@ -47,4 +47,4 @@ GIVES(ecbnn::LabelPosterior,
       ecbnn::LabelPosterior::for_predictions(some_stream, kSomeSequences, {.particles = 64}));
 GIVES(void, some_posterior.fade(0.5));
 
-}  // namespace test::ecbnn_test
+}  // namespace test::stream_pins_test

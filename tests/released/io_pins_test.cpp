@@ -1,9 +1,9 @@
 /// @file
-/// Pins of the names in mfed/io.hpp that are newer than those in tests/released.
+/// Pins of the names in mfed/io.hpp that came with Study.
 #include "mfed/io.hpp"
 #include "released/pins.hpp"
 
-namespace test::io_test {
+namespace test::io_pins_test {
 
 GIVES(void, mfed::atomic_write(std::filesystem::path(), std::string_view()));
 GIVES(void, mfed::check_writable(std::filesystem::path()));
@@ -39,4 +39,4 @@ GIVES(int, kField.whole<int>(0, 9));
 GIVES(Eigen::VectorXd, kField.numbers(2));
 GIVES(Eigen::MatrixXd, kField.matrix(2, 2));
 
-}  // namespace test::io_test
+}  // namespace test::io_pins_test

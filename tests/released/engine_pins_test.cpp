@@ -1,8 +1,8 @@
 /// @file
-/// Pins of the engine's names that are newer than those in tests/released.
+/// Pins of the engine's names that came with Study.
 #include "released/pins.hpp"
 
-namespace test::engine_test {
+namespace test::engine_pins_test {
 
 using namespace pins;
 
@@ -86,4 +86,4 @@ GIVES(std::optional<double>, mfed::BasicPlan<mfed::Pick>::standard_error);
 extern const std::function<MatrixXd(Designs)> kTransform;
 GIVES(mfed::FastPaths, mfed::with_input_transform(mfed::FastPaths{}, kTransform));
 
-}  // namespace test::engine_test
+}  // namespace test::engine_pins_test

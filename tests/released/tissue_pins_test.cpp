@@ -3,7 +3,7 @@
 #include "mfed/tissue.hpp"
 #include "released/pins.hpp"
 
-namespace test::tissue_test {
+namespace test::tissue_pins_test {
 
 using namespace pins;
 using Spots = std::vector<Index>;
@@ -65,4 +65,4 @@ GIVES(std::vector<mfed::SlicePick>, mfed::SliceBaseline::cuts);
 GIVES(Eigen::MatrixXd, mfed::stain_features(kMatrix, std::vector<std::uint8_t>(), Index()));
 GIVES(Eigen::MatrixXd, mfed::section_features(kMatrix, kMatrix, kMatrix));
 
-}  // namespace test::tissue_test
+}  // namespace test::tissue_pins_test

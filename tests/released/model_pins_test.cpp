@@ -1,8 +1,8 @@
 /// @file
-/// Pins of the models' names that are newer than those in tests/released.
+/// Pins of the models' names that came with Study.
 #include "released/pins.hpp"
 
-namespace test::models_test {
+namespace test::model_pins_test {
 
 using namespace pins;
 using Kernel = mfed::Matern52;
@@ -51,4 +51,4 @@ extern const mfed::IndependentPrior kPrior;
 GIVES(mfed::LikelihoodCheck, mfed::check_likelihood(kCounts, kPrior, kMatrix));
 GIVES(mfed::LikelihoodCheck, mfed::check_likelihood(kCounts, kPrior, kMatrix, kFidelity));
 
-}  // namespace test::models_test
+}  // namespace test::model_pins_test
