@@ -6,7 +6,8 @@ endif()
 # Coverage must guide the study reader too, but the rest of its program is not needed.
 file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/cli/mfed/study/*.cpp"
   "${PROJECT_SOURCE_DIR}/examples/cli/mfed/tables/*.cpp")
-add_executable(fuzz fuzz.cpp readers.cpp saved_models.cpp studies.cpp ${sources})
+add_executable(fuzz fuzz.cpp readers.cpp saved_models.cpp studies.cpp ${sources}
+  "${PROJECT_SOURCE_DIR}/examples/cli/mfed-stream/data/frame_table.cpp")
 if(MFED_FUZZ STREQUAL "short")
   target_compile_options(fuzz PRIVATE -O0)  # It takes far longer to compile than to run.
 elseif(NOT MFED_FUZZ STREQUAL "long")

@@ -18,9 +18,13 @@ namespace {
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets{
-      {"tables", tables},   {"matrix_market", matrix_market}, {"npy", npy}, {"idx", idx},
-      {"studies", studies}, {"saved_models", saved_models}};
+  const std::map<std::string_view, Target> targets{{"tables", tables},
+                                                   {"matrix_market", matrix_market},
+                                                   {"npy", npy},
+                                                   {"idx", idx},
+                                                   {"pictures", pictures},
+                                                   {"studies", studies},
+                                                   {"saved_models", saved_models}};
   const char* name = std::getenv("MFED_FUZZ_TARGET");
   const auto found = targets.find(name != nullptr ? name : "");
   require(found != targets.end(), "MFED_FUZZ_TARGET names a folder of tests/fuzz/seeds");

@@ -13,5 +13,5 @@ trap 'rm -rf "$scratch"' EXIT
 corpus=${MFED_FUZZ_CORPUS:-$scratch}/$MFED_FUZZ_TARGET
 mkdir -p "$corpus"
 TMPDIR=$scratch "$program" "$corpus" "$here/seeds/$MFED_FUZZ_TARGET" -dict="$here/words.dict" \
-  -max_len=4096 -malloc_limit_mb=256 -timeout=120 -print_funcs=0 -print_final_stats=1 \
+  -max_len=5000 -malloc_limit_mb=256 -timeout=120 -print_funcs=0 -print_final_stats=1 \
   -artifact_prefix="$MFED_FUZZ_TARGET-" "$@"

@@ -7,11 +7,13 @@
 #include <set>
 
 #include "fuzz/targets.hpp"
+#include "mfed-stream/data/frame_table.hpp"
 #include "mfed/core/error.hpp"
 #include "support/arrays/array.hpp"
 #include "support/counts/matrix_market.hpp"
 #include "support/read/table.hpp"
 #include "support/read/text.hpp"
+#include "support/tissue/image.hpp"
 #include "support/tissue/tissue.hpp"
 
 namespace fuzz {
@@ -55,6 +57,13 @@ void check_table(const support::Table& table) {
   for (std::size_t column = 0; column < std::min<std::size_t>(table.columns(), 16); ++column) {
     check_column(table, column);
   }
+  accepts([&] {
+    std::size_t rows = 0;
+    for (const std::vector<std::size_t>& sequence : stream::frames_of(table, {}).rows) {
+      rows += sequence.size();
+    }
+    require(rows == table.rows(), "each row is a frame of one sequence");
+  });
 }
 
 void check_matrix(const std::filesystem::path& path) {
@@ -137,6 +146,12 @@ void npy(std::string_view input) {
   }
   check_array(goes_through_file(input) ? support::read_array(file_holding("array", input))
                                        : support::parse_array(std::string(input), "array"));
+}
+
+void pictures(std::string_view input) {
+  const support::TissueImage image = support::read_image(file_holding("picture", input));
+  require(std::max(image.width, image.height) <= support::kMaxImageSide, "a picture is shrunk");
+  require(std::ssize(image.rgb) == 3 * image.width * image.height, "each pixel has its colours");
 }
 
 /// What is no IDX file is tried as USPS text.

@@ -1,5 +1,6 @@
 /// @file
 /// The target for saved models and label posteriors. What loads must save, and load again the same.
+#include <array>
 #include <string>
 
 #include "fuzz/targets.hpp"
@@ -102,9 +103,28 @@ void check_posterior(std::string_view input) {
           "a posterior loads as it was saved");
 }
 
+/// A stream's state is loaded for each of the two kinds of filter.
+void check_stream(std::string_view input) {
+  using mfed::ecbnn::load_model;
+  static const std::array kModels{
+      load_model(MFED_TEST_DIR "/fixtures/ecbnn_v2/flow/model.ecbnn"),
+      load_model(MFED_TEST_DIR "/fixtures/ecbnn_v2/classes/model.ecbnn")};
+  // Their files differ in length.
+  const mfed::ecbnn::Model<>& model = kModels.at(input.size() > 3800 ? 1 : 0);
+  auto stream = detail::StreamParts::decode(
+      detail::seal_file(std::string(input.substr(0, input.size() - 4))), model);
+  const std::string saved = detail::StreamParts::encode(stream);
+  require(detail::StreamParts::encode(detail::StreamParts::decode(saved, model)) == saved,
+          "a stream loads as it was saved");
+}
+
 }  // namespace
 
 void saved_models(std::string_view input) {
+  if (input.starts_with(detail::kStreamFile.magic)) {
+    check_stream(input);
+    return;
+  }
   if (input.starts_with(detail::kPosteriorFile.magic)) {
     check_posterior(input);
     return;

@@ -14,6 +14,7 @@ void tables(std::string_view input);
 void matrix_market(std::string_view input);
 void npy(std::string_view input);
 void idx(std::string_view input);
+void pictures(std::string_view input);
 void studies(std::string_view input);
 void saved_models(std::string_view input);
 
