@@ -10,11 +10,9 @@ int main(int argc, char** argv) {
     const benchmark::TableProblem problem(run);
     const mfed::Options options{.count = std::stol(run.arguments().at(0))};
     mfed::Plan plan;
-    const auto work = [&](const auto& model) {
-      plan = mfed::plan(model, problem.candidates(), problem.instruments(), options);
-    };
-    run.measure([&] { work(problem.posterior()); });
-    problem.count_operations(work);
+    run.measure([&] {
+      plan = mfed::plan(problem.posterior(), problem.candidates(), problem.instruments(), options);
+    });
     benchmark::save_picks(run, plan.picks);
   });
 }

@@ -36,8 +36,9 @@ int main(int argc, char** argv) {
     run.save("rates", scores.rate);
     benchmark::Run::report("product_rate", product_rate(run, problem.observations()));
     const auto size = static_cast<double>(problem.observations());
-    benchmark::Run::report("operations",
-                           static_cast<double>(problem.candidates().rows()) * size *
-                               (size + benchmark::kernel_operations(problem.candidates().cols())));
+    // A Matérn value takes four operations for each input, then the root, the series and the rest.
+    const double value = 4 * static_cast<double>(problem.candidates().cols()) + 40;
+    benchmark::Run::report(
+        "operations", static_cast<double>(problem.candidates().rows()) * size * (size + value));
   });
 }

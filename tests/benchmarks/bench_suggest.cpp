@@ -28,11 +28,6 @@ int main(int argc, char** argv) {
       }
     };
     run.measure([&] { work(mfed::InformationGain{}); });
-    if (calls == 1) {
-      problem.count_operations([&](const auto& model) {
-        best = mfed::suggest(model, problem.candidates(), problem.instruments());
-      });
-    }
     benchmark::save_picks(run, std::vector{best});
     if (run.arguments().size() > 1) {
       // In turns, since a shared machine's speed drifts by more than the two differ.

@@ -16,16 +16,5 @@ int main(int argc, char** argv) {
                         criterion);
     });
     benchmark::save_picks(run, plan.picks);
-
-    // The first pick takes two solves and a covariance with each target. A later one takes sums of
-    // kernel values.
-    const auto size = static_cast<double>(problem.observations());
-    const auto targets = static_cast<double>(criterion.points.rows());
-    const double value = benchmark::kernel_operations(problem.candidates().cols());
-    const double first = 2 * size * (size + value) + targets * (2 * size + value);
-    const double later = (targets + 2 * size) * (value + 2);
-    benchmark::Run::report("operations",
-                           static_cast<double>(problem.candidates().rows()) *
-                               (first + static_cast<double>(plan.picks.size() - 1) * later));
   });
 }

@@ -2,11 +2,9 @@
 /// What the workloads of the design engine share. design_problem.py is the peers' side.
 #pragma once
 
-#include <concepts>
 #include <string>
 #include <vector>
 
-#include "benchmarks/counted_kernel.hpp"
 #include "benchmarks/harness.hpp"
 #include "mfed/mfed.hpp"
 
@@ -49,14 +47,6 @@ class TableProblem {
 
   [[nodiscard]] mfed::GaussianProcess<mfed::Matern52> posterior() const {
     return conditioned(mfed::GaussianProcess{kernel(), options()});
-  }
-
-  /// Reports the operations of `work(posterior)`, from a run that is not timed.
-  template <std::invocable<const mfed::GaussianProcess<CountedKernel>&> Work>
-  void count_operations(const Work& work) const {
-    Count count;
-    work(conditioned(mfed::GaussianProcess{CountedKernel{kernel(), &count}, options()}));
-    Run::report("operations", count.operations);
   }
 
  private:

@@ -6,13 +6,14 @@ The exit status is 1 if an answer differs or a program fails. A missed target is
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import compile_time
+from . import compile_time, studies
 from .harness import Figures, Folder, Prepare, Remark, Setup, load_workload, workload_names
 from .release import Comparison, compare_answers, in_turns
 from .table import PeerResult, Result, heading, peer_table, release_table
@@ -22,6 +23,7 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 RESOURCES = {"seconds": "time", "peak_bytes": "memory"}
 LEAST_SPEED_UP = 1.7
 MOST_GROWTH = 12
+MOST_SLOWDOWN = 1.3
 
 
 def program_of(name: str) -> str:
@@ -97,6 +99,19 @@ class Runner:
         )
         return min(fewer) / min(more)
 
+    def slowdown(self, name: str) -> float:
+        """Two threads' typical time over one's, on two cores of which one is kept busy."""
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, sorted(cores)[:2])
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                tree = self.options.tree
+                one, two = in_turns(*(self.timer(tree, name, n, "turns") for n in (1, 2)))
+            finally:
+                busy.kill()
+                os.sched_setaffinity(0, cores)
+        return statistics.median(two) / statistics.median(one)
+
     def against_release(self, name: str) -> Iterator[Comparison]:
         """Gives nothing for a workload that is newer than the release."""
         tree, release, threads = self.options.tree, self.options.release_tree, self.options.threads
@@ -119,6 +134,10 @@ class Runner:
             gain = self.speed_up(name)
             text = f"{2 * threads} threads are {gain:.2f}x as fast: target {LEAST_SPEED_UP}x"
             yield Remark(text, met=gain >= LEAST_SPEED_UP)
+        if workload.contended and sys.platform == "linux" and (os.cpu_count() or 1) > 1:
+            loss = self.slowdown(name)
+            text = f"with a core busy, two threads take {loss:.2f}x the time of one"
+            yield Remark(f"{text}: target at most {MOST_SLOWDOWN}x", met=loss <= MOST_SLOWDOWN)
         for what, prepare in workload.tenfold.items():
             more = self.run(f"{name} with ten times the {what}", program_of(name), prepare, threads)
             growth = {noun: more[key] / base[key] for key, noun in RESOURCES.items() if key in base}
@@ -138,6 +157,8 @@ class Runner:
         peak = self.peak() * (2 if workload.single_precision else 1)
         fraction = operations / figures["seconds"] / peak if operations else None
         remarks = workload.remarks(setup, figures) + scaling
+        if fraction and (least := workload.least_of_peak):
+            remarks.append(Remark(f"{fraction:.0%} of peak: target {least:.0%}", fraction >= least))
         return Result(name, workload, figures, fraction, rival, peers, remarks)
 
 
@@ -151,7 +172,7 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*workload_names(), compile_time.NAME]
+    names = [*workload_names(), studies.NAME, compile_time.NAME]
     parser = argparse.ArgumentParser(
         prog="tests/benchmarks/run.sh", description=__doc__, allow_abbrev=False
     )
@@ -177,10 +198,11 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    names = [name for name in options.workloads if name != compile_time.NAME]
+    names = [name for name in options.workloads if name in workload_names()]
     if options.list_programs:
         others = [load_workload(name).beside for name in names]
-        print("bench_peak", *sorted({program_of(name) for name in names + others if name}))
+        programs = sorted({program_of(name) for name in names + others if name})
+        print("bench_peak", *programs, *["mfed"] * (studies.NAME in options.workloads))
         return 0
     print(heading(options.threads, options.seed, options.repeats))
     with tempfile.TemporaryDirectory(prefix="mfed-benchmark-") as scratch:
@@ -188,7 +210,12 @@ def main() -> int:
         results = [] if options.only_release else [runner.result(name) for name in names]
         if results:
             print(peer_table(results, runner.peak()), flush=True)
-        compared = options.workloads if options.release_tree else []
+        if studies.NAME in options.workloads:
+            paths = [tree / BIN / "mfed" for tree in (options.tree, options.release_tree) if tree]
+            peer = None if options.only_release else runner.output_of
+            print(studies.report(paths, peer, runner.scratch, options.seed, options.threads))
+        compared = [name for name in options.workloads if name != studies.NAME]
+        compared = compared if options.release_tree else []
         comparisons = [row for name in compared for row in runner.against_release(name)]
     print(release_table(comparisons))
     agree = all(result.agrees for result in results)

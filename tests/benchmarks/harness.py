@@ -89,8 +89,12 @@ class Workload:
         "operations"
     )
     single_precision: bool = False
+    # The share of the processor's peak rate that we aim for.
+    least_of_peak: float | None = None
     # Whether twice the threads should make it 1.7 times as fast.
     threaded: bool = False
+    # Whether to time two threads against one while other work holds one of their two cores.
+    contended: bool = False
     # The same work with ten times as many of something, which should cost at most twelve times.
     tenfold: Mapping[str, Prepare] = field(default_factory=dict)
     # Another workload of ours to be timed against. The peers then only check the answers.

@@ -23,11 +23,10 @@ done
 
 # Exports the release from the history, unless that has been done. Fails if there is no history.
 export_release() {
-  [[ -d $released/tests/benchmarks ]] && return
+  [[ -d $released/examples/cli/mfed ]] && return
   git cat-file -e "$release_commit^{commit}" 2>/dev/null || return
   mkdir -p "$released"
-  # The release's benchmarks would wait for the program mfed to be built, but do not use it.
-  git archive "$release_commit" -- . ':!examples/cli/mfed' | tar -x -C "$released"
+  git archive "$release_commit" | tar -x -C "$released"
 }
 
 # Builds those of the given programs that the release has, with our build's compiler and flags.
@@ -36,7 +35,7 @@ build_release() {
   local shared='CMAKE_CXX_(COMPILER|FLAGS|FLAGS_RELEASE)|MFED_(PORTABLE|OPENMP)'
   mapfile -t settings < <(sed -En "s/^($shared):/-D&/p" build/release/CMakeCache.txt)
   for program in "$@"; do
-    if [[ -f $released/tests/benchmarks/$program.cpp ]]; then
+    if [[ $program == mfed || -f $released/tests/benchmarks/$program.cpp ]]; then
       programs+=("$program")
     fi
   done
@@ -72,6 +71,7 @@ else
   ! $only_release || exit 2
 fi
 set_up
+install_packages time
 cmake build/release -DMFED_BENCHMARKS=ON >&2
 cmake --build build/release --parallel "$jobs" --target "${targets[@]}" >&2
 if [[ -d $released/tests/benchmarks ]]; then

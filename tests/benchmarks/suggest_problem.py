@@ -31,12 +31,13 @@ def beside_dense(_setup: Setup, figures: Figures) -> list[Remark]:
     return [Remark(text, met=loss <= MOST_LOSS)]
 
 
-def unfriendly(title: str, table: Table, calls: int = 1) -> Workload:
-    """A table on which pruning cannot win much, and must not lose much."""
+def unfriendly(title: str, table: Table, calls: int = 1, target: float | None = None) -> Workload:
+    """A table on which pruning in the order of the observations cannot win."""
     return Workload(
         title=title,
         prepare=table.with_arguments(calls, "dense"),
         peers=peers(calls),
+        target=target,
         program="suggest",
         remarks=beside_dense,
     )

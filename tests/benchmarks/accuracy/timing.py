@@ -22,10 +22,10 @@ def truth(x: Array) -> Array:
     return values
 
 
-def draw(count: int, with_cheap: bool, seed: int) -> Study:
+def draw(count: int, with_cheap: bool, seed: int, candidates: int = CANDIDATES) -> Study:
     """With a cheap source, it makes four fifths of the observations."""
     rng = np.random.default_rng(seed)
-    x = rng.uniform(size=(CANDIDATES, INPUTS))
+    x = rng.uniform(size=(candidates, INPUTS))
     expensive, cheap = x[: count // 5 if with_cheap else count], x[: count - count // 5]
     biased = 0.8 * truth(cheap) + np.cos(2 * cheap[:, 2])
     return Study(

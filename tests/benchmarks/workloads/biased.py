@@ -67,4 +67,5 @@ WORKLOAD = Workload(
     title=f"`plan` with a biased instrument, {PICKS} picks from {OBSERVATIONS} observations",
     prepare=Table(observations=OBSERVATIONS).with_arguments(PICKS, DISCREPANCY),
     peers={"NumPy": numpy_peer},
+    target=8,
 )

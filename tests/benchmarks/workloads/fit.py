@@ -95,7 +95,7 @@ WORKLOAD = Workload(
     title=f"`fit`, {OBSERVATIONS} observations in {INPUTS}-D",
     prepare=prepare,
     peers={PEER_NAMES["botorch"]: botorch_peer, PEER_NAMES["sklearn"]: sklearn_peer},
-    target=5,
+    target=20,
     compare=compare,
     remarks=remarks,
 )

@@ -93,8 +93,9 @@ WORKLOAD = Workload(
     title=f"`score` {len(DESIGNS)} designs of a four-parameter curve, by particles",
     prepare=prepare,
     peers={"Pyro `nmc_eig`": nested_monte_carlo},
-    target=10,
+    target=40,
     threaded=True,
+    contended=True,
     compare=compare,
     remarks=remarks,
 )

@@ -41,6 +41,7 @@ WORKLOAD = Workload(
     title=f"`plan`, {PICKS} picks from {OBSERVATIONS} observations",
     prepare=Table(observations=OBSERVATIONS).with_arguments(PICKS),
     peers={"NumPy": numpy_peer},
-    target=15,
+    target=30,
+    contended=True,
     tenfold={"candidates": Table(10 * CANDIDATES, OBSERVATIONS).with_arguments(PICKS)},
 )

@@ -103,6 +103,7 @@ WORKLOAD = Workload(
     title=f"Sparse GP: {OBSERVATIONS:,} observations, best of {CANDIDATES:,} candidates",
     prepare=partial(prepare, OBSERVATIONS, CANDIDATES),
     peers={"NumPy": numpy_peer},
+    target=3,
     tenfold={
         "observations": partial(prepare, 10 * OBSERVATIONS, CANDIDATES),
         "candidates": partial(prepare, OBSERVATIONS, 10 * CANDIDATES),

@@ -8,6 +8,6 @@ WORKLOAD = Workload(
     title=f"`suggest`, {OBSERVATIONS:,} observations, factorisation included",
     prepare=Table().with_arguments(1),
     peers=peers(),
-    target=15,
+    target=40,
     tenfold={"candidates": Table(10 * CANDIDATES).with_arguments(1)},
 )

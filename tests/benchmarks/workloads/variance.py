@@ -56,4 +56,5 @@ WORKLOAD = Workload(
     title=f"`plan` by `variance` at {TARGETS:,} points, {PICKS} picks from 100 observations",
     prepare=prepare,
     peers={"NumPy": numpy_peer},
+    target=4,
 )
