@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 XML = Path("build/reference-xml")
-TESTS = [*Path("tests/released").glob("*pp"), *Path("tests/surface").glob("*pp")]
+TESTS = list(Path("tests/released").glob("*pp"))
 # What docs/architecture.md says is not API, besides signatures that name a `detail` type.
 NOT_API = re.compile(
     r"mfed::(ad::(Dual|Jet)::combine$|(likelihood|latent)_traits\b.+|detail::\w+$)"
