@@ -204,6 +204,19 @@ TEST_CASE("a Gaussian likelihood written as traits matches the closed form at ev
   CHECK(model.gain(designs.row(1), 0.5) == gains.value(1, 1));
 }
 
+TEST_CASE("designs that share draws of the noise get their own gains, and their own errors") {
+  mfed::Rng rng(4);
+  const MatrixXd designs = uniform(rng, 4, 2, -1, 1);
+  const auto mean = [](const VectorXd& theta, const mfed::Point& x) {
+    return x[0] > 1 ? HUGE_VAL : theta.dot(x);
+  };
+  const mfed::ParticleModel model{mfed::likelihoods::Gaussian{mean, 0.5}, normal_prior(2)};
+  const mfed::Gains gains = model.gains(designs, three_fidelities());
+  CHECK(worst_miss(gains, linear_gains(MatrixXd::Identity(2, 2), designs, 0.5)) < 1);
+  CHECK(model.gain(designs.row(3), 0.5) == gains.value(3, 1));
+  CHECK_THROWS_WITH(model.gain(vec({2, 0})), says("infinite"));
+}
+
 /// A row for each seed, and a column for each gain.
 struct Errors {
   Eigen::ArrayXXd nats;

@@ -95,6 +95,13 @@ TEST_CASE("a study of format version 1 opens whole") {
   CHECK(distance(study.score().rate, expected.score().rate) < 1e-9);
 }
 
+TEST_CASE("a study that was saved between full searches opens whole") {
+  const auto study = mfed::load<mfed::Study>(MFED_TEST_DIR "/fixtures/refitted_study_v1.json");
+  CHECK(study.trials().size() == 103);
+  CHECK_THAT(study.predict(study.design({{"x", 0.5}})).mean, WithinAbs(std::sin(2), 0.03));
+  CHECK(mfed::save_json(study)["searched"] == Json{100});
+}
+
 TEST_CASE("a damaged study is refused, with the place named") {
   const Json whole = mfed::save_json(started(table_spec()));
   const auto refused = [&](const std::string& place, const Json& value,

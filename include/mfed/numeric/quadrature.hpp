@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <iterator>
@@ -106,12 +107,21 @@ std::vector<ByGroup> node_masses(const std::vector<double>& nodes, const std::ve
     const double mass = group_mass[group] / static_cast<double>(each);
     const std::span<const double> run(&at(draws, group * each), static_cast<std::size_t>(each));
     const std::vector<Index> lefts = find_intervals(nodes, run);
+    // For each interval, the sums of 1, t and t t over its draws.
+    std::vector<std::array<double, 3>> sums(nodes.size() - 1);
     for (Index i = 0; i < each; ++i) {
       const Index left = at(lefts, i);
       const double t = (at(run, i) - at(nodes, left)) / (at(nodes, left + 1) - at(nodes, left));
-      at(masses, left)[group] += mass * (1 - t);
-      at(masses, left + 1)[group] += mass * t;
-      at(bends, left)[group] += mass * t * (1 - t);
+      auto& [count, first, second] = at(sums, left);
+      count += 1;
+      first += t;
+      second += t * t;
+    }
+    for (Index left = 0; left < std::ssize(sums); ++left) {
+      const auto [count, first, second] = at(sums, left);
+      at(masses, left)[group] += mass * (count - first);
+      at(masses, left + 1)[group] += mass * first;
+      at(bends, left)[group] = mass * (first - second);
     }
   }
   for (Index left = 0; left + 1 < std::ssize(nodes); ++left) {

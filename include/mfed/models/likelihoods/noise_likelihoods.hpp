@@ -59,6 +59,7 @@ template <class F>
 struct likelihood_traits<likelihoods::Gaussian<F>> {
   using L = likelihoods::Gaussian<F>;
   static constexpr bool kChecked = true;
+  static constexpr detail::AddedNoise kNoise{};
 
   template <class T>
     requires detail::Predictor<F, T>
@@ -80,6 +81,7 @@ template <class F>
 struct likelihood_traits<likelihoods::StudentT<F>> {
   using L = likelihoods::StudentT<F>;
   static constexpr bool kChecked = true;
+  static constexpr detail::AddedNoise kNoise{};
 
   template <class T>
     requires detail::Predictor<F, T>

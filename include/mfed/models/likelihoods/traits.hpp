@@ -202,6 +202,12 @@ concept ChecksOutcomes = requires(const L& likelihood, const OutcomeOfLikelihood
 template <class L>
 concept KnownToAgree = likelihood_traits<L>::kChecked;
 
+/// Marks a likelihood whose outcome is its state plus noise that is alike at every design.
+struct AddedNoise {};
+
+template <class L>
+concept AddsNoise = std::same_as<decltype(likelihood_traits<L>::kNoise), const AddedNoise>;
+
 /// Whether the distribution of a reading depends on its instrument.
 template <class L>
 concept DependsOnFidelity =

@@ -12,10 +12,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "mfed/core/lazy.hpp"
 #include "mfed/models/likelihoods/likelihood.hpp"
 #include "mfed/models/particles/particle_cloud.hpp"
 #include "mfed/models/particles/particle_options.hpp"
@@ -30,6 +32,10 @@ struct ParticleSet {
   Eigen::VectorXd weights;
   WeightedParticles sums;
   Eigen::VectorXd log_posterior{};
+
+  /// Draws of a particle and of the noise that is added to its state, which all designs share.
+  using Noises = std::vector<std::pair<Index, double>>;
+  std::shared_ptr<Lazy<Noises>> noises = std::make_shared<Lazy<Noises>>();
 };
 
 /// Computes the gain of one design from particles. Its arguments must outlive it.
@@ -142,14 +148,20 @@ class OutcomeIntegral {
     }
   }
 
+  /// Calls `take(j)` for `count` draws of a particle from a group.
+  template <std::invocable<Index> Take>
+  void choose_from(Index group, Index count, Rng& rng, const Take& take) const {
+    const Index size = particles_.sums.size();
+    resample(particles_.weights, group_start(group, size), group_start(group + 1, size), count,
+             rng.uniform(), take);
+  }
+
   /// Calls `take(y)` for `count` draws from a group's predictive.
   template <class Take>
   void draw_from(Index group, Index count, Rng& rng, const Take& take) const {
-    const Index size = particles_.sums.size();
-    resample(particles_.weights, group_start(group, size), group_start(group + 1, size), count,
-             rng.uniform(), [&](Index j) {
-               take(draw_outcome(likelihood_, at(states(), j), x_, fidelity_, rng));
-             });
+    choose_from(group, count, rng, [&](Index j) {
+      take(draw_outcome(likelihood_, at(states(), j), x_, fidelity_, rng));
+    });
   }
 
   /// About `count` scalar outcomes, as many from each group.
@@ -161,6 +173,30 @@ class OutcomeIntegral {
                 [&](const Y& y) { draws.push_back(static_cast<double>(y)); });
     }
     return draws;
+  }
+
+  /// As `draw`, but noise that is only added is drawn once for all designs.
+  std::vector<double> draw_shared(Index count, Rng rng) const {
+    if constexpr (AddsNoise<L>) {
+      const ParticleSet::Noises& noises = particles_.noises->get([&] {
+        ParticleSet::Noises drawn;
+        Rng own = rng;
+        for (Index group = 0; group < kGroups; ++group) {
+          choose_from(group, ceil_div(count, kGroups), own, [&](Index j) {
+            drawn.emplace_back(j, draw_outcome(likelihood_, 0.0, x_, fidelity_, own));
+          });
+        }
+        return drawn;
+      });
+      std::vector<double> draws(noises.size());
+      std::ranges::transform(noises, draws.begin(), [&](const auto& each) {
+        return at(states_, each.first) + each.second;
+      });
+      if (std::ranges::all_of(draws, [](double y) { return std::isfinite(y); })) {
+        return draws;
+      }
+    }
+    return draw(count, rng);
   }
 
   bool sum_list(ParticleGain& gain) {
@@ -187,9 +223,9 @@ class OutcomeIntegral {
     return std::abs(total - 1) < 1e-5;
   }
 
-  void interpolate(ParticleGain& gain, Rng& rng) {
+  void interpolate(ParticleGain& gain, const Rng& rng) {
     constexpr Index kNodes = 40;
-    const std::vector<double> draws = draw(2 * particles_.sums.size(), rng);
+    const std::vector<double> draws = draw_shared(2 * particles_.sums.size(), rng);
     const std::vector<double> nodes = quantile_nodes(draws, kNodes);
     for (const double node : nodes) {
       if (add(gain, static_cast<Y>(node)) == kImpossible) {
