@@ -106,6 +106,9 @@ TEST_CASE("a damaged picture is refused") {
                     says("truncated"));
   bytes[18] = bytes[22] = '\x30';  // In the width and the height.
   CHECK_THROWS_WITH(support::read_image(files.write("a.png", bytes)), says("claims 12328 x 12328"));
+  bytes.replace(33, 4, "4096");  // The length of the chunk of pixels.
+  CHECK_THROWS_WITH(support::read_image(files.write("a.png", bytes)),
+                    says("byte 33 claims 875575606 bytes"));
 }
 
 TEST_CASE("a folder's own image is found, and one that cannot be used is left out") {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <new>
 #include <span>
+#include <string_view>
 
 #include "support/common.hpp"
 #include "support/read/byte_stream.hpp"
@@ -46,6 +47,26 @@ TissueImage shrunk_image(const std::uint8_t* rgb, Eigen::Index width, Eigen::Ind
 
 #ifdef MFED_HAS_STB
 
+namespace {
+
+/// stb reserves as much memory as a PNG chunk claims, before it sees whether the bytes are there.
+void check_chunks(const std::filesystem::path& path, std::string_view png) {
+  constexpr std::size_t kFrame = 12;  // The length, the type and the checksum.
+  for (std::size_t place = 8; place + 8 <= png.size() && png.substr(place + 4, 4) != "IEND";) {
+    std::size_t length = 0;
+    for (const char byte : png.substr(place, 4)) {
+      length = 256 * length + static_cast<unsigned char>(byte);
+    }
+    if (length > png.size() - place) {
+      reject(path.string(), " is truncated or damaged: the chunk at byte ", place, " claims ",
+             length, " bytes; copy or download it again");
+    }
+    place += kFrame + length;
+  }
+}
+
+}  // namespace
+
 TissueImage read_image(const std::filesystem::path& path) {
   constexpr double kMaxPixels = 250'000'000;
   constexpr double kFreePixels = 1 << 22;
@@ -55,6 +76,9 @@ TissueImage read_image(const std::filesystem::path& path) {
   }
   if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xFF\xD8")) {
     reject(path.string(), " is not a PNG or JPEG picture; save it as one");
+  }
+  if (bytes.starts_with("\x89PNG")) {
+    check_chunks(path, bytes);
   }
   const auto* const data = reinterpret_cast<const stbi_uc*>(bytes.data());
   const int size = static_cast<int>(bytes.size());
