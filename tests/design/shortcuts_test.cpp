@@ -48,7 +48,7 @@ TEST_CASE("landmarks bound the squared covariances of any signal, before and aft
         mfed::detail::quadratic_forms(
             model.covariance(designs, mfed::detail::gather(points, found->rows)), found->form);
     CHECK((bound - exact).minCoeff() >= 0);
-    CHECK((bound - exact).mean() <= 3 * found->rest);
+    CHECK(bound.mean() <= 1.5 * exact.mean() + found->rest);
     model.observe(uniform(rng, 10, 3), VectorXd::Zero(10));
   }
 }

@@ -106,11 +106,11 @@ void check_posterior(std::string_view input) {
 /// A stream's state is loaded for each of the two kinds of filter.
 void check_stream(std::string_view input) {
   using mfed::ecbnn::load_model;
-  static const std::array kModels{
+  static const std::array models{
       load_model(MFED_TEST_DIR "/fixtures/ecbnn_v2/flow/model.ecbnn"),
       load_model(MFED_TEST_DIR "/fixtures/ecbnn_v2/classes/model.ecbnn")};
   // Their files differ in length.
-  const mfed::ecbnn::Model<>& model = kModels.at(input.size() > 3800 ? 1 : 0);
+  const mfed::ecbnn::Model<>& model = models.at(input.size() > 3800 ? 1 : 0);
   auto stream = detail::StreamParts::decode(
       detail::seal_file(std::string(input.substr(0, input.size() - 4))), model);
   const std::string saved = detail::StreamParts::encode(stream);

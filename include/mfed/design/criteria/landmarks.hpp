@@ -104,6 +104,23 @@ double greatest_eigenvalue(const Eigen::MatrixXd& lower) {
   return vector.norm();
 }
 
+/// The factor of t I - R, which proves that t is above every eigenvalue of R. `negated` is -R, and
+/// `shift` is t, which is doubled up to twice if it is too small.
+template <class = void>
+std::optional<Cholesky> factorise_shifted(const Eigen::MatrixXd& negated, double& shift) {
+  for (int attempt = 0; attempt < 3; ++attempt, shift *= 2) {
+    bool definite = true;
+    Cholesky factor = factorise(negated, negated.rows(), [&](Index /*row*/, double left) {
+      definite = definite && left + shift > 1e-6 * shift;
+      return definite ? left + shift : HUGE_VAL;
+    });
+    if (definite) {
+      return factor;
+    }
+  }
+  return std::nullopt;
+}
+
 /// Chooses up to `most` landmarks, until the greatest eigenvalue that they leave is the share
 /// `enough` of the most that knowing one point would explain. There are none if they leave so much
 /// that the bound is of no use. `covariance` is that of the latent values, and `weights` are those
@@ -144,18 +161,8 @@ std::optional<Landmarks> choose_landmarks(Eigen::MatrixXd covariance,
   pivots.rows.resize(static_cast<std::size_t>(count));
   rest = std::max(1.4 * rest, 1e-3 * unit);
   covariance = -covariance;
-  // The factorisation proves that `rest` is above every eigenvalue.
-  Cholesky factor;
-  bool definite = false;
-  for (int attempt = 0; attempt < 3 && !definite; ++attempt) {
-    rest *= attempt > 0 ? 2 : 1;
-    definite = true;
-    factor = factorise(covariance, size, [&](Index /*row*/, double left) {
-      definite = definite && left + rest > 1e-6 * rest;
-      return definite ? left + rest : HUGE_VAL;
-    });
-  }
-  if (!definite) {
+  const std::optional<Cholesky> factor = factorise_shifted(covariance, rest);
+  if (!factor) {
     return std::nullopt;
   }
   Tiles solved = zero_tiles(count, Cholesky::padded(size));
@@ -165,7 +172,7 @@ std::optional<Landmarks> choose_landmarks(Eigen::MatrixXd covariance,
     }
   }
   parallel_blocks(solved.count(), Cholesky::kGroup, [&](Index first, Index tiles) {
-    factor.solve(solved, first, first + tiles, 0, size);
+    factor->solve(solved, first, first + tiles, 0, size);
   });
   InnerProducts<> products(count);
   products.add(solved, size);

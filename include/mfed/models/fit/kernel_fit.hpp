@@ -42,6 +42,20 @@ std::span<const T> span_of(const Vector<T>& values) {
   return {values.data(), static_cast<std::size_t>(values.size())};
 }
 
+/// Writes a tile of column `j` from row `top` on: twice the weights below the diagonal, the weight
+/// on it, and otherwise zero.
+inline void count_pairs(const Points& weights, Index top, Index j, double* to) {
+  const double* from = weights.data() + j * weights.outerStride() + top;
+  if (j < top && top + kLanes <= weights.rows()) {
+    store(to, 2 * load(from));
+    store(to + kPackSize, 2 * load(from + kPackSize));
+    return;
+  }
+  for (Index lane = 0, i = top; lane < kLanes; ++lane, ++i) {
+    to[lane] = i < j || i >= weights.rows() ? 0 : (i == j ? 1 : 2) * from[lane];
+  }
+}
+
 /// Goes through the lower triangle of `weights` in calls `visit(tile, sites, own)`, for a tile of
 /// the points and a run of them. `own` has the layout of KernelOps::fill, and may be overwritten.
 /// It counts each pair once for each order, and is zero above the diagonal.
@@ -55,16 +69,7 @@ void for_each_run(const Points& points, const Points& weights,
     for (Index top = first; top < points.rows(); top += kLanes) {
       const Sites run = sites_in(columns).part(first, std::min(kFitRun, top + kLanes - first));
       for (Index j = first; j < first + run.count; ++j) {
-        const double* from = weights.data() + j * weights.outerStride() + top;
-        double* to = &at(own, (j - first) * kLanes);
-        if (j < top && top + kLanes <= points.rows()) {
-          store(to, 2 * load(from));
-          store(to + kPackSize, 2 * load(from + kPackSize));
-          continue;
-        }
-        for (Index lane = 0, i = top; lane < kLanes; ++lane, ++i) {
-          to[lane] = i < j || i >= points.rows() ? 0 : (i == j ? 1 : 2) * from[lane];
-        }
+        count_pairs(weights, top, j, &at(own, (j - first) * kLanes));
       }
       visit(inputs.tile(top / kLanes), run, own.data());
     }

@@ -60,11 +60,12 @@ class LazyFit {
       if (record.is_measured() && count++ < searched_) {
         first.push_back(record);
         ++room[record.instrument];
-      } else if (record.is_measured() && (room[record.instrument] -= 10) < 0) {
-        return {};
+      } else if (record.is_measured()) {
+        room[record.instrument] -= 10;
       }
     }
-    return count > searched_ ? first : Records();
+    const bool close = std::ranges::all_of(room, [](const auto& left) { return left.second >= 0; });
+    return close && count > searched_ ? first : Records();
   }
 
   Index searched_;
